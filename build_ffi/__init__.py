@@ -1,0 +1,1 @@
+"""`headers/` -> one out-of-line cffi module for each folder."""

@@ -1,0 +1,30 @@
+/* nnffi declarations, format 1 */
+typedef struct {
+    void *buf;
+    void *obj;
+    ssize_t len;
+    ssize_t itemsize;
+    int readonly;
+    int ndim;
+    char *format;
+    ssize_t *shape;
+    ssize_t *strides;
+    ssize_t *suboffsets;
+    void *internal;
+} Py_buffer;
+typedef struct {
+    int slot;
+    void *pfunc;
+} PyType_Slot;
+typedef struct {
+    const char *name;
+    int basicsize;
+    int itemsize;
+    unsigned int flags;
+    PyType_Slot *slots;
+} PyType_Spec;
+void *aligned_alloc(size_t alignment, size_t size);
+void free(void *memory);
+void *memset(void *memory, int byte, size_t size);
+int sched_getaffinity(int pid, size_t size, void *mask);
+unsigned long getauxval(unsigned long type);

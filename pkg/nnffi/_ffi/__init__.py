@@ -1,0 +1,1 @@
+"""The cffi modules that the build generates from `headers/`."""
