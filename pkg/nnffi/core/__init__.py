@@ -1,0 +1,1 @@
+"""What every runtime shares: errors, tensors, handles, and the session contract."""

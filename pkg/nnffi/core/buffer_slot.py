@@ -1,0 +1,73 @@
+"""A CPython type whose `bf_getbuffer` slot is written in Python."""
+
+from __future__ import annotations
+
+import ctypes
+from math import prod
+
+from nnffi.core.host import address, ffi
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_WRITABLE, _FORMAT, _SHAPE, _STRIDES, _FORTRAN, _READ_ANY = 0x1, 0x4, 0x8, 0x10, 0x40, 0x1C
+_GETBUFFER_SLOT, _SUBCLASSABLE = 1, 1 << 10
+
+
+def _api(name: str, result: Any, *arguments: Any) -> Any:
+    """A function of CPython's own. Unlike cffi, ctypes can call one without releasing the GIL."""
+    return ctypes.PYFUNCTYPE(result, *arguments)((name, ctypes.pythonapi))
+
+
+_object, _pointer = ctypes.py_object, ctypes.c_void_p
+_new_reference = _api("Py_IncRef", None, _pointer)
+_get_buffer = _api("PyObject_GetBuffer", ctypes.c_int, _object, _pointer, ctypes.c_int)
+_release_buffer = _api("PyBuffer_Release", None, _pointer)
+_formats: dict[str, Any] = {}
+
+
+@ffi.callback("int(uintptr_t, Py_buffer *, int)", error=-1, onerror=lambda *_: None)  # type: ignore[untyped-decorator]
+def _fill(owner: int, out: Any, flags: int) -> int:
+    # A callback cannot leave an exception set, so a refusal reaches the consumer with no reason.
+    self: Any = ctypes.cast(owner, _object).value
+    view, format_, itemsize, shape = self._export()
+    if self._dense and flags & _FORTRAN and sum(size > 1 for size in shape) > 1:
+        return -1
+    # The export is released at once: the tensor, not the view, will keep the memory alive.
+    _get_buffer(view, address(out), flags & _WRITABLE | _READ_ANY if self._dense else flags)
+    _release_buffer(address(out))
+    if self._dense:
+        strides = [itemsize * prod(shape[axis + 1 :]) for axis in range(len(shape))]
+        # Every export of a tensor points into the first of these that was made.
+        layout = ffi.new("ssize_t[]", [*shape, *strides])
+        layout = self._layout = getattr(self, "_layout", layout)
+        name = _formats.setdefault(format_, ffi.new("char[]", format_.encode()))
+        out.itemsize, out.ndim = itemsize, len(shape) if flags & _SHAPE else 1
+        out.format = name if flags & _FORMAT else ffi.NULL
+        out.shape = layout if flags & _SHAPE else ffi.NULL
+        out.strides = layout + len(shape) if flags & _STRIDES else ffi.NULL
+    _new_reference(owner)
+    out.obj = ffi.cast("void *", owner)
+    return 0
+
+
+_name = ffi.new("char[]", b"nnffi.Buffer")
+_slots = ffi.new("PyType_Slot[]", [(_GETBUFFER_SLOT, _fill), (0, ffi.NULL)])
+_spec = ffi.new("PyType_Spec *", (_name, object.__basicsize__, 0, _SUBCLASSABLE, _slots))
+_Buffer: Any = _api("PyType_FromSpec", _object, _pointer)(address(_spec))
+# The type points into these, and may outlive this module.
+_new_reference(id(_kept := (_name, _fill, _formats)))
+
+
+class SlotExporter(_Buffer):  # type: ignore[misc]
+    __slots__ = ("_layout",)
+
+
+class Uncastable(SlotExporter):
+    """Exports a tensor that `memoryview.cast` cannot describe: an empty or a complex one."""
+
+    _dense = True
+
+    def __init__(self, tensor: Any) -> None:
+        self._export = tensor._export

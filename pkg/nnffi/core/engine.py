@@ -1,0 +1,162 @@
+"""What an adapter implements. Everything else about a session is the core's job."""
+
+from __future__ import annotations
+
+from math import prod
+
+from nnffi.core import process
+from nnffi.core.errors import NativeError, OptionError
+from nnffi.core.gates import Gate
+from nnffi.core.memory import Pool
+from nnffi.core.resources import Resource
+from nnffi.core.tensor import Tensor, wrap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from nnffi.core.dtypes import DType
+    from nnffi.core.info import TensorInfo
+
+    Shape = tuple[int, ...]
+
+
+class Call:
+    """A run over fixed memory, set up so that `function(*arguments)` alone repeats it.
+
+    `function` is best the foreign function itself. It returns something false for success, and
+    must fail if the outputs turn out to have other shapes than they were prepared with. After a
+    failure the core asks `Engine.run`, whose answer or exception the caller gets. An exception
+    from `function` goes straight to the caller.
+    """
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self.function, self.arguments = function, arguments
+
+    def activate(self) -> None:
+        """Point the runtime at this call's shapes and memory. Anything else may have run since."""
+
+    def error(self, status: Any) -> Exception:
+        """The exception for a failure. Frees the status if it needs freeing."""
+        return NativeError("the runtime", int(status), "the run failed")
+
+    def point(self, slot: int, pointer: Any) -> None:
+        """If the engine `borrows`: move a tensor to other memory. Slots count inputs, then outputs.
+
+        The memory is valid for the next run only, and nothing but a run may touch it.
+        """
+        raise NotImplementedError
+
+    def put(self, index: int, value: Any) -> None:
+        """Before each run, supply an input that was prepared as None."""
+        raise NotImplementedError
+
+    def take(self, index: int) -> Any:
+        """After each run, hand over an output that was prepared as None."""
+        raise NotImplementedError
+
+
+class Engine:
+    """One model loaded in one runtime.
+
+    A subclass is made as `cls(resource, model, threads, **options)`. Its keyword-only parameters
+    are the runtime's options. It defers every native free on `resource`, which the core closes,
+    also if the constructor raises.
+
+    Inputs arrive checked against `inputs`: dense tensors of the right dtype, in an allowed shape,
+    and aligned. They may be read-only. `wanted` lists output positions with no repeats.
+    """
+
+    inputs: tuple[TensorInfo, ...]
+    outputs: tuple[TensorInfo, ...]
+    overrides: tuple[TensorInfo, ...] = ()
+    """Optional inputs that can be given by name only. They follow `inputs` in each list of values."""
+
+    reentrant = False
+    """Several threads may be in `run` and in different calls at once. If not, they take turns."""
+    survives_fork = False
+    """The engine works in a forked child. If not, the child loads the model again."""
+    prunes = False
+    """The engine can compute some outputs alone. If not, `wanted` is always all of them."""
+    borrows = False
+    """`Call.point` is implemented, so that repeated runs on large tensors copy nothing."""
+    floats = False
+    """`Call.put` and `Call.take` are implemented, so `prepare` may be given None for a value."""
+    alignment = 1
+    """The runtime needs memory to start on a multiple of this, which is at most 64."""
+    path_options: tuple[str, ...] = ()
+    """Options that hold a path or a list of them. They are made absolute."""
+    handle_options: tuple[str, ...] = ()
+    """Options that hold a native object or a list of them, so that an int there is a handle."""
+    first_load_options: tuple[str, ...] = ()
+    """Options that are left out when a forked or unpickled session loads the model again."""
+
+    def __init__(self, resource: Resource) -> None:
+        self.resource = resource
+        self.metadata: dict[str, Any] = {}
+        self.gate = Gate()
+        self.pool = Pool()
+        resource.defer(self.pool.close)
+
+    @property
+    def usable(self) -> bool:
+        """False in a forked child that must load the model again."""
+        born = self.resource.generation
+        return born == process.generation or (self.survives_fork and born >= process.trusted_from)
+
+    def prepare(
+        self,
+        resource: Resource,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        wanted: Sequence[int],
+    ) -> Call | None:
+        """Set up a repeatable run on the memory of these tensors, or return None if that is unsafe.
+
+        The core keeps the tensors alive, and calls `activate` before the first run. Frees deferred
+        on `resource` come before the engine's, but from any thread, while other calls may run.
+        """
+        raise NotImplementedError
+
+    def output_shapes(
+        self, shapes: Sequence[Shape | None], wanted: Sequence[int]
+    ) -> list[Shape] | None:
+        """The shapes that inputs of these shapes will give, if that is known without a run."""
+        sizes: dict[str | int | None, int] = {}
+        for info, shape in zip(self.inputs, shapes):
+            sizes.update(
+                (name, n) for name, n in zip(info.shape or (), shape or ()) if isinstance(name, str)
+            )
+        found = []
+        for info in (self.outputs[index] for index in wanted):
+            if not info.plain or info.shape is None:
+                return None
+            found.append(tuple(n if isinstance(n, int) else sizes.get(n, -1) for n in info.shape))
+        return None if any(-1 in shape for shape in found) else found
+
+    def run(self, inputs: Sequence[Any], wanted: Sequence[int]) -> list[Any]:
+        """Run once. The results must share no memory with the inputs or with later runs.
+
+        This version serves an engine whose `output_shapes` and `prepare` never return None.
+        """
+        shapes = self.output_shapes([tensor.shape for tensor in inputs], wanted)
+        assert shapes is not None
+        outputs = [self.allocate(self.outputs[n].dtype, shape) for n, shape in zip(wanted, shapes)]
+        with Resource() as resource:
+            call = self.prepare(resource, inputs, outputs, wanted)
+            assert call is not None
+            call.activate()
+            if status := call.function(*call.arguments):
+                raise call.error(status)
+        return outputs
+
+    def run_controlled(
+        self, inputs: Sequence[Any], wanted: Sequence[int], timeout: float | None, options: object
+    ) -> list[Any]:
+        """`run`, with a time limit or the runtime's own run options."""
+        raise OptionError("this runtime cannot stop a run, so it takes no timeout or run options")
+
+    def allocate(self, dtype: DType, shape: Shape) -> Tensor:
+        """Uninitialised, aligned memory for a result."""
+        return wrap(self.pool.allocate(dtype.nbytes(prod(shape))), dtype, shape)

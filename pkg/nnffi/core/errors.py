@@ -1,0 +1,54 @@
+"""Every exception that nnffi raises."""
+
+from __future__ import annotations
+
+
+class Error(Exception):
+    """The base of all of nnffi's exceptions."""
+
+
+class InvalidHandleError(Error, ValueError):
+    """A handle is closed, was never issued, or is of the wrong kind."""
+
+
+class InputError(Error, ValueError):
+    """A value does not fit the model."""
+
+
+class OptionError(Error, ValueError, TypeError):
+    """An option is unknown, or its value is not allowed."""
+
+
+class ModelError(Error, ValueError):
+    """A model is missing, damaged, or not one that the runtime can load."""
+
+
+class ModelNotFoundError(ModelError, FileNotFoundError):
+    """There is no file at the model's path."""
+
+
+class StateError(Error, RuntimeError):
+    """A call came at the wrong moment."""
+
+
+class CancelledError(Error, RuntimeError):
+    """A run was cancelled."""
+
+
+class RunTimeoutError(CancelledError, TimeoutError):
+    """A run was cancelled because its time was up."""
+
+
+class RuntimeNotFoundError(Error, OSError):
+    """A runtime's library cannot be found, opened or installed, or lacks what was asked of it."""
+
+
+class NativeError(Error, RuntimeError):
+    """A runtime reported a failure."""
+
+    def __init__(self, runtime: str, code: int, message: str) -> None:
+        super().__init__(runtime, code, message)
+        self.runtime, self.code, self.message = runtime, code, message
+
+    def __str__(self) -> str:
+        return f"{self.runtime} failed with code {self.code}: {self.message}"

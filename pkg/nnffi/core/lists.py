@@ -1,0 +1,127 @@
+"""Nested lists to and from the bytes of a tensor."""
+
+from __future__ import annotations
+
+import struct
+from itertools import chain
+from math import prod
+
+from nnffi.core.dtypes import DType
+from nnffi.core.errors import InputError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+MAX_RANK = 64
+_ROWS = {list, tuple}
+_LEAVES = {float, int, bool, str}
+_MISFITS = (struct.error, OverflowError, TypeError, ValueError, AttributeError)
+
+
+def flatten(data: Any) -> tuple[Sequence[Any], tuple[int, ...]]:
+    """The values in row-major order, and the shape that the nesting gives."""
+    level: Sequence[Any] = (data,)
+    shape: tuple[int, ...] = ()
+    while level and type(level[0]) not in _LEAVES:
+        if not _ROWS.issuperset(map(type, level)):
+            level = [_plain(item) for item in level]
+            rows = sum(type(item) in _ROWS for item in level)
+            if not rows:
+                break
+            if rows < len(level):
+                raise InputError(
+                    f"the nested lists are ragged: they mix lists and values at depth {len(shape)}"
+                )
+        length = len(level[0])
+        if len(level) > 1 and len(lengths := set(map(len, level))) > 1:
+            raise InputError(
+                f"the nested lists are ragged: rows have {min(lengths)} and {max(lengths)} items"
+            )
+        if len(shape) == MAX_RANK:
+            raise InputError(f"the lists are nested deeper than {MAX_RANK}")
+        shape += (length,)
+        level = level[0] if len(level) == 1 else list(chain.from_iterable(level))
+    return level, shape
+
+
+def _plain(item: Any) -> Any:
+    """Arrays and NumPy scalars inside a list count as the lists and numbers that they hold."""
+    if hasattr(item, "tolist"):
+        return item.tolist()
+    return list(item) if isinstance(item, (list, tuple, range)) else item
+
+
+def nest(values: list[Any], shape: tuple[int, ...]) -> Any:
+    if not shape:
+        return values[0]
+    for axis in range(len(shape) - 1, 0, -1):
+        size = shape[axis]
+        values = [values[row * size : (row + 1) * size] for row in range(prod(shape[:axis]))]
+    return values
+
+
+def pack(dtype: DType, values: Sequence[Any]) -> bytes:
+    """The values as elements of `dtype`. A value that does not fit is an InputError."""
+    try:
+        return _pack(dtype, values)
+    except _MISFITS:
+        pass
+    pieces = []
+    for value in map(_plain, values):
+        whole = dtype.kind in ("int", "uint") and type(value) is float and value.is_integer()
+        pieces.append(int(value) if whole else value)
+        try:
+            _pack(dtype, pieces[-1:])
+        except _MISFITS:
+            ragged = type(value) in _ROWS
+            raise InputError(
+                "the nested lists are ragged: they mix lists and values"
+                if ragged
+                else f"{brief(value)} does not fit {dtype}"
+            ) from None
+    return _pack(dtype, pieces)
+
+
+def brief(value: object) -> str:
+    huge = isinstance(value, int) and value.bit_length() > 128
+    text = "a huge integer" if huge else repr(value)
+    return text if len(text) <= 50 else f"{text[:47]}..."
+
+
+def _pack(dtype: DType, values: Sequence[Any]) -> bytes:
+    if not dtype.standard:
+        from nnffi.core import narrow
+
+        return narrow.encode(dtype, values)
+    if dtype.kind == "complex":
+        values = [part for value in values for part in (value.real, value.imag)]
+    elif dtype.kind == "bool" and not {False, True}.issuperset(values):
+        raise ValueError
+    # With `=`, a float out of range is an error rather than infinity.
+    return struct.pack(f"={len(values)}{dtype.code[-1]}", *values)
+
+
+def unpack(dtype: DType, data: bytes, count: int) -> list[Any]:
+    if not dtype.standard:
+        from nnffi.core import narrow
+
+        return narrow.decode(dtype, data, count)
+    if dtype.kind == "complex":
+        parts = struct.unpack(f"={2 * count}{dtype.code[-1]}", data)
+        return list(map(complex, parts[::2], parts[1::2]))
+    return list(struct.unpack(f"={count}{dtype.code}", data))
+
+
+def texts(values: Sequence[Any]) -> list[str]:
+    """The values as text. Bytes are read as UTF-8."""
+    if {str}.issuperset(map(type, values)):
+        return list(values)
+    for value in values:
+        if not isinstance(value, (str, bytes)):
+            raise InputError(f"{brief(value)} is not text")
+    return [
+        v.decode(errors="surrogateescape") if isinstance(v, bytes) else str.__str__(v)
+        for v in values
+    ]

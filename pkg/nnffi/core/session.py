@@ -1,0 +1,122 @@
+"""`Session`: a loaded model, the same for every runtime."""
+
+from __future__ import annotations
+
+from nnffi.core import process
+from nnffi.core.binding import Binding
+from nnffi.core.errors import InvalidHandleError, OptionError
+from nnffi.core.handles import NativeObject
+from nnffi.core.resources import Building, Resource, Use
+from nnffi.core.runner import Runner, no_plan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any, Protocol, TypeVar
+
+    from nnffi.core.engine import Engine
+    from nnffi.core.info import TensorInfo
+
+    T = TypeVar("T")
+
+    class Recipe(Protocol):
+        """How to load a session's model, here or in another process."""
+
+        runtime: str
+        numpy: bool
+
+        def engine(self, holder: Resource) -> Engine:
+            """An engine that `holder` now depends on."""
+
+        def reduce(self) -> tuple[Any, ...]: ...
+
+
+class Session(NativeObject):
+    """A loaded model. `nnffi.load` makes one."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self._recipe = recipe
+        self._hot: Callable[[tuple[Any, ...], object], list[Any] | None] = no_plan
+        self._runner: Runner | None = None
+        self._checked_in = -1
+        self._loading = process.Lock()
+
+    @property
+    def runtime(self) -> str:
+        return self._recipe.runtime
+
+    @property
+    def inputs(self) -> tuple[TensorInfo, ...]:
+        return self._current().engine.inputs
+
+    @property
+    def outputs(self) -> tuple[TensorInfo, ...]:
+        return self._current().engine.outputs
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return dict(self._current().engine.metadata)
+
+    def run(
+        self,
+        *inputs: Any,
+        outputs: Sequence[str] | None = None,
+        timeout: float | None = None,
+        options: object = None,
+    ) -> list[Any]:
+        """Run the model on inputs given by position, or as one mapping by name.
+
+        Returns the outputs in the model's order, or those named in `outputs`. They belong to the
+        caller. `timeout` is in seconds; `options` are the runtime's own run options.
+        """
+        if timeout is None and options is None:
+            return self._hot(inputs, outputs) or self._run(inputs, outputs)
+        runner = self._current()
+        if timeout is not None and not (isinstance(timeout, (int, float)) and timeout >= 0):
+            raise OptionError(f"timeout takes a number of seconds, got {timeout!r}")
+        return runner.run_unplanned(inputs, outputs, None, timeout, options)
+
+    def bind(
+        self, *inputs: Any, outputs: Sequence[Any] | Mapping[str, Any] | None = None
+    ) -> Binding:
+        """Fix the memory of a run, and check it once. Calling the result runs the model on it.
+
+        `outputs` picks outputs by name, or gives their memory: as a mapping, or in order.
+        """
+        return Binding(self, inputs, outputs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._use():
+            return self._recipe.reduce()
+
+    def _run(self, inputs: tuple[Any, ...], outputs: object) -> list[Any]:
+        runner = self._current()
+        results = runner.run(inputs, outputs)
+        self._hot = runner.hot
+        return results
+
+    def _call_engine(self, function: Callable[[Any], T]) -> T:
+        """For what a runtime offers beyond `run`: call `function` with the live engine."""
+        with self._use():
+            runner = self._current()
+            with Use(runner.resource):
+                return runner.exclusively(function, runner.engine)
+
+    def _current(self) -> Runner:
+        """The runner for this process. After a fork or unpickling, this loads the model."""
+        if self._resource.closed:
+            raise InvalidHandleError(f"{self._resource.label} is closed")
+        if self._runner and self._checked_in == process.generation:
+            return self._runner
+        with self._use(), self._loading:
+            if not (self._runner and self._runner.engine.usable):
+                if self._runner:
+                    self._runner.resource.close()
+                resource = Resource(self._resource, label=self._resource.label)
+                with Building(resource):
+                    self._runner = Runner(
+                        resource, self._recipe.engine(resource), self._recipe.numpy
+                    )
+            self._checked_in = process.generation
+            return self._runner
