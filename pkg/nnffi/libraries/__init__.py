@@ -1,0 +1,1 @@
+"""Find, install and open the shared library of a runtime."""

@@ -1,0 +1,148 @@
+"""`Library`: where a runtime's shared library is looked for, and how it is opened."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from nnffi.core import process
+from nnffi.core.errors import RuntimeNotFoundError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from pathlib import Path
+    from typing import Any
+
+
+def home() -> str:
+    """The folder that `nnffi install` fills."""
+    data = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.path.abspath(
+        os.path.expanduser(os.environ.get("NNFFI_HOME") or os.path.join(data, "nnffi"))
+    )
+
+
+class Raw:
+    """A runtime's whole C API, unchecked."""
+
+    def __init__(self, ffi: Any, lib: Any, path: str, version: str) -> None:
+        self.ffi, self.lib, self.path, self.version = ffi, lib, path, version
+
+    def __repr__(self) -> str:
+        return f"<nnffi.Raw {self.path} {self.version}>"
+
+
+class UnfitError(Exception):
+    """A library opened, but is not one that the adapter can use. The message says why."""
+
+
+class Library:
+    """Each adapter subclasses this, and calls its instance `LIBRARY`."""
+
+    name: str
+    """The runtime's name, as in `headers/<name>`."""
+    file: str
+    """The library's path in the makers' wheel and in an install. A version may follow it."""
+    system_names: tuple[str, ...] = ()
+    """What to ask the system's loader for."""
+    system_packages = ""
+    """The Debian packages that the library needs in order to open."""
+
+    def __init__(self) -> None:
+        self._raw: Raw | None = None
+        self._opening = process.Lock()
+
+    def before_open(self, path: str) -> None:
+        """Set whatever the library reads as it loads."""
+
+    def identify(self, ffi: Any, lib: Any, path: str) -> str:
+        """The version of an opened library. Raises `UnfitError` to refuse it."""
+        raise NotImplementedError
+
+    def devices(self) -> list[str]:
+        """What the library can run on here, for `nnffi doctor`."""
+        return ["cpu"]
+
+    def has(self, function: str) -> bool:
+        """Whether the opened library has a function that `headers/` declares."""
+        return hasattr(self.open().lib, function)
+
+    def build(self, folder: Path) -> None:
+        """Finish an install in its final folder, after any wheel is unpacked there."""
+
+    def sources(self) -> list[Path]:
+        """The files that `build` reads. An install is out of date once they change."""
+        return []
+
+    @property
+    def variable(self) -> str:
+        return f"NNFFI_{self.name.upper()}_LIBRARY"
+
+    def open(self) -> Raw:
+        """The first candidate that opens and fits. It stays loaded for the life of the process."""
+        if self._raw is None:
+            with process.Calling(), self._opening:
+                self._raw = self._raw or self._open_first()
+        return self._raw
+
+    def open_path(self, path: str) -> Raw:
+        """Raises `UnfitError` if the library at this path cannot be used."""
+        ffi = __import__(f"nnffi._ffi.{self.name}", fromlist=["ffi"]).ffi
+        self.before_open(path)
+        try:
+            # Unloading a runtime crashes its threads, and global symbols clash between runtimes.
+            lib = ffi.dlopen(path, os.RTLD_NOW | os.RTLD_LOCAL | os.RTLD_NODELETE)
+        except OSError as error:
+            reason = str(error).partition(f"{path}': ")[2] or str(error)
+            needs = self.system_packages and os.path.isfile(path) and "cannot open shared" in reason
+            advice = f" (run: apt-get install {self.system_packages})" if needs else ""
+            raise UnfitError(
+                f"cannot be opened: {reason.removeprefix(f'{path}: ')}{advice}"
+            ) from None
+        try:
+            return Raw(ffi, lib, path, self.identify(ffi, lib, path))
+        except AttributeError as error:
+            raise UnfitError(f"is not {self.name}'s library: {error}") from None
+
+    def find_in(self, folder: str) -> str | None:
+        """The library in a folder of packages, or in an install."""
+        inner, stem = os.path.split(os.path.join(folder, self.file))
+        try:
+            names = [
+                name for name in os.listdir(inner) if name == stem or name.startswith(f"{stem}.")
+            ]
+        except OSError:
+            return None
+        return os.path.abspath(os.path.join(inner, max(names))) if names else None
+
+    def _candidates(self, tried: list[str]) -> Iterator[str]:
+        if named := os.environ.get(self.variable):
+            yield named
+            return
+        for where, folders in (
+            ("this environment's packages", [entry or "." for entry in sys.path]),
+            (home(), [os.path.join(home(), self.name)]),
+        ):
+            if found := next(filter(None, map(self.find_in, folders)), None):
+                yield found
+            else:
+                tried.append(f"{where}: not there")
+        yield from self.system_names
+
+    def _open_first(self) -> Raw:
+        tried: list[str] = []
+        for path in self._candidates(tried):
+            try:
+                return self.open_path(path)
+            except UnfitError as reason:
+                tried.append(f"{path}: {reason}")
+        fix = (
+            f"correct or unset {self.variable}"
+            if os.environ.get(self.variable)
+            else f"run: nnffi install {self.name}"
+        )
+        raise RuntimeNotFoundError(
+            "\n  ".join([f"no usable {self.name} library. Tried:", *tried])
+            + f"\nTo fix this, {fix}"
+        )

@@ -1,0 +1,202 @@
+"""`load`, and loading a session's model again after a fork or from a pickle."""
+
+from __future__ import annotations
+
+import os
+
+from nnffi.core import process
+from nnffi.core.errors import OptionError
+from nnffi.core.handles import NativeObject, from_handle, resolve
+from nnffi.core.models import Model, absolute
+from nnffi.core.resources import Building, Resource
+from nnffi.core.session import Session
+from nnffi.runtimes import catalogue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from nnffi.core.engine import Engine
+
+PICKLE_FORMAT = 1
+MAX_SHARED_MODELS = 8
+MAX_THREADS = 1024
+
+_shared: dict[bytes, tuple[Engine, Resource]] = {}
+_sharing = process.Lock()
+
+
+def load(
+    model: str | os.PathLike[str] | bytes | bytearray | memoryview,
+    *,
+    runtime: str | None = None,
+    threads: int | None = None,
+    numpy: bool = False,
+    **options: Any,
+) -> Session:
+    """Load a model from a path or bytes.
+
+    The runtime follows from the model unless it is named. With `numpy`, `run` returns NumPy
+    arrays. Any other option belongs to the runtime.
+    """
+    source = Model(model)
+    runtime = catalogue.choose(source, runtime)
+    if threads is not None:
+        if (
+            isinstance(threads, bool)
+            or not hasattr(threads, "__index__")
+            or not 0 < threads <= MAX_THREADS
+        ):
+            raise OptionError(
+                f"threads takes None or a number from 1 to {MAX_THREADS}, got {threads!r}"
+            )
+        threads = int(threads)
+    cls = catalogue.engine_class(runtime)
+    known = cls.__init__.__kwdefaults__ or {}
+    for name in options.keys() - known.keys():
+        raise OptionError(
+            f"{runtime} has no option {name!r}; its options are {', '.join(['threads', 'numpy', *known])}"
+        )
+    if numpy:
+        _require_numpy()
+    for name in options.keys() & cls.path_options:
+        options[name] = _absolute(options[name])
+    stored = {
+        k: _describe(v, k in cls.handle_options)
+        for k, v in options.items()
+        if k not in cls.first_load_options
+    }
+    recipe = Recipe(
+        os.urandom(16), source.path or source.data, runtime, threads, bool(numpy), stored
+    )
+    recipe.first_load = source, options
+    session = Session(recipe)
+    with session._building():
+        session._current()
+    return session
+
+
+def _require_numpy() -> None:
+    try:
+        import numpy  # noqa: F401
+    except ImportError:
+        raise OptionError("numpy=True needs NumPy; run: pip install numpy") from None
+
+
+def _absolute(value: Any) -> Any:
+    if isinstance(value, (list, tuple)):
+        return [_absolute(item) for item in value]
+    return absolute(value) if isinstance(value, (str, os.PathLike)) else value
+
+
+class Remade:
+    """Stands for a native object among the options, which its owner may close before a reload."""
+
+    def __init__(self, make: Callable[..., NativeObject], arguments: tuple[Any, ...]) -> None:
+        self.make, self.arguments = make, arguments
+
+
+def _mapped(value: Any, leaf: Callable[[Any], Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(item, leaf) for key, item in value.items()}
+    return (
+        type(value)(_mapped(item, leaf) for item in value)
+        if type(value) in (list, tuple)
+        else leaf(value)
+    )
+
+
+def _describe(option: Any, takes_handles: bool) -> Any:
+    """A copy of an option that later changes to the original do not reach."""
+
+    def leaf(value: Any) -> Any:
+        if takes_handles and type(value) is int:
+            value = from_handle(value)
+        if isinstance(value, NativeObject):
+            return Remade(*resolve(value, NativeObject).__reduce__()[:2])
+        return bytes(value) if isinstance(value, (bytearray, memoryview)) else value
+
+    if takes_handles and isinstance(option, (list, tuple)):
+        return [leaf(item) if type(item) is int else _describe(item, False) for item in option]
+    return _mapped(option, leaf)
+
+
+class Recipe:
+    """All that it takes to load a model. `token` tells one `load` from another."""
+
+    def __init__(
+        self,
+        token: bytes,
+        source: Any,
+        runtime: str,
+        threads: int | None,
+        numpy: bool,
+        options: dict[str, Any],
+    ) -> None:
+        self.token, self.source, self.runtime = token, source, runtime
+        self.threads, self.numpy, self.options = threads, numpy, options
+        self.version: tuple[int, int] | None = None
+        self.first_load: tuple[Model, dict[str, Any]] | None = None
+
+    def reduce(self) -> tuple[Any, ...]:
+        fields = self.token, self.source, self.runtime, self.threads, self.numpy, self.options
+        return restore, (PICKLE_FORMAT, *fields)
+
+    def engine(self, holder: Resource) -> Engine:
+        if self.first_load:
+            (model, options), self.first_load = self.first_load, None
+            self.version = model.version
+            return self._open(model, options, holder)
+        # A worker unpickles a session for each task. They all share one engine.
+        with _sharing:
+            engine, lease = _shared.pop(self.token, (None, Resource()))
+            if not (engine and engine.usable):
+                lease.close()
+                lease = Resource()
+                engine = self._reopen(lease)
+            _shared[self.token] = engine, lease
+            holder.depend_on(engine.resource)
+            if len(_shared) > MAX_SHARED_MODELS:
+                _shared.pop(next(iter(_shared)))[1].close()
+            return engine
+
+    def _reopen(self, holder: Resource) -> Engine:
+        model = Model(self.source)
+        if self.version not in (None, model.version):
+            raise model.error("a forked child must load it again, but the file has changed since")
+        with Resource() as made:
+
+            def remake(value: Any) -> Any:
+                if not isinstance(value, Remade):
+                    return value
+                native = value.make(*value.arguments)
+                made.defer(native.close)
+                return native
+
+            return self._open(model, _mapped(self.options, remake), holder)
+
+    def _open(self, model: Model, options: dict[str, Any], holder: Resource) -> Engine:
+        resource = Resource()
+        holder.depend_on(resource)
+        resource.disown()
+        make: Callable[..., Engine] = catalogue.engine_class(self.runtime)
+        with Building(holder):
+            return make(resource, model, self.threads, **options)
+
+
+def restore(format_: int, *fields: Any) -> Session:
+    """Pickles name this function and `Remade`. The model loads at first use, not while unpickling."""
+    if format_ != PICKLE_FORMAT:
+        raise OptionError(
+            f"this session was pickled in format {format_}, which needs a newer nnffi"
+        )
+    return Session(Recipe(*fields))
+
+
+def _release_shared() -> None:
+    while _shared:
+        _shared.popitem()[1][1].close()
+
+
+process.at_exit_first.append(_release_shared)

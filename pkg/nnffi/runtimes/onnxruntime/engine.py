@@ -1,0 +1,256 @@
+"""The ONNX Runtime engine."""
+
+from __future__ import annotations
+
+import os
+
+from nnffi.core.engine import Engine
+from nnffi.core.errors import InvalidHandleError, NativeError, OptionError, RuntimeNotFoundError
+from nnffi.core.handles import resolve
+from nnffi.core.host import allowed_cpus
+from nnffi.core.resources import Resource
+from nnffi.core.session import Session
+from nnffi.runtimes.onnxruntime import describing
+from nnffi.runtimes.onnxruntime.api import CTexts, api, c_text, ffi
+from nnffi.runtimes.onnxruntime.calls import BoundCall, RunCall
+from nnffi.runtimes.onnxruntime.control import RunOptions, controlled
+from nnffi.runtimes.onnxruntime.environment import environment, severity
+from nnffi.runtimes.onnxruntime.providers import CPU, Provider, parse
+from nnffi.runtimes.onnxruntime.settings import option_texts
+from nnffi.runtimes.onnxruntime.values import Values, release
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any, TypeVar
+
+    from nnffi.core.engine import Call
+    from nnffi.core.models import Model
+
+    T = TypeVar("T")
+
+OPTIMIZATIONS = {"none": 0, "basic": 1, "extended": 2, "layout": 3, "all": 99}
+
+
+class OnnxEngine(Engine):
+    reentrant = prunes = borrows = floats = True
+    path_options = ("external_data", "custom_ops", "profile", "save_optimized")
+    handle_options = ("providers",)
+    first_load_options = ("save_optimized",)
+
+    def __init__(
+        self,
+        resource: Resource,
+        model: Model,
+        threads: int | None,
+        *,
+        providers: Any = None,
+        optimization: str = "all",
+        config: Mapping[str, Any] | None = None,
+        inter_op_threads: int | None = None,
+        memory_arena: bool = True,
+        memory_pattern: bool = False,
+        deterministic: bool = False,
+        dimensions: Mapping[str, int] | None = None,
+        external_data: str | None = None,
+        custom_ops: str | Sequence[str] = (),
+        profile: str | None = None,
+        save_optimized: str | None = None,
+    ) -> None:
+        super().__init__(resource)
+        if not isinstance(optimization, str) or optimization not in OPTIMIZATIONS:
+            raise OptionError(
+                f"optimization is one of {', '.join(OPTIMIZATIONS)}, got {optimization!r}"
+            )
+        entries = option_texts(config or {})
+        if model.head[4:8] == b"ORTM":
+            entries["session.load_model_format"] = "ORT"
+        if external_data is not None:
+            entries["session.model_external_initializers_file_folder_path"] = external_data
+        # Left to itself, the runtime pins threads to cores that a container may not use.
+        threads = threads or allowed_cpus()
+        self.environment = environment(resource)
+        options = api.new(resource, api.CreateSessionOptions)
+        try:
+            api.check(api.SetSessionLogSeverityLevel(options, severity()))
+            api.check(api.SetIntraOpNumThreads(options, threads or 0))
+            api.check(api.SetSessionGraphOptimizationLevel(options, OPTIMIZATIONS[optimization]))
+            api.check(api.SetDeterministicCompute(options, bool(deterministic)))
+            api.check((api.EnableCpuMemArena if memory_arena else api.DisableCpuMemArena)(options))
+            api.check((api.EnableMemPattern if memory_pattern else api.DisableMemPattern)(options))
+            if inter_op_threads is not None:
+                api.check(api.SetSessionExecutionMode(options, api.ORT_PARALLEL))
+                api.check(api.SetInterOpNumThreads(options, inter_op_threads))
+            for key, value in entries.items():
+                api.check(api.AddSessionConfigEntry(options, c_text(key), c_text(value)))
+            for name, size in dict(dimensions or {}).items():
+                api.check(api.AddFreeDimensionOverrideByName(options, c_text(name), size))
+            for path in [custom_ops] if isinstance(custom_ops, str) else custom_ops:
+                api.check(api.RegisterCustomOpsLibrary_V2(options, os.fsencode(path)))
+            if profile is not None:
+                api.check(api.EnableProfiling(options, os.fsencode(profile)))
+            if save_optimized is not None:
+                api.check(api.SetOptimizedModelFilePath(options, os.fsencode(save_optimized)))
+        except (NativeError, TypeError, OverflowError) as error:
+            raise OptionError(
+                f"onnxruntime refused an option: {getattr(error, 'message', error)}"
+            ) from None
+        self.session = session = self._create(model, options, parse(providers or CPU))
+        self.inputs = describing.ports(
+            session, api.SessionGetInputCount, api.SessionGetInputName, api.SessionGetInputTypeInfo
+        )
+        self.outputs = describing.ports(
+            session,
+            api.SessionGetOutputCount,
+            api.SessionGetOutputName,
+            api.SessionGetOutputTypeInfo,
+        )
+        self.overrides = describing.ports(
+            session,
+            api.SessionGetOverridableInitializerCount,
+            api.SessionGetOverridableInitializerName,
+            api.SessionGetOverridableInitializerTypeInfo,
+        )
+        for info in self.overrides:
+            info.optional = True
+        self.metadata = describing.metadata(session)
+        self.every_input = (*self.inputs, *self.overrides)
+        self.input_names = resource.keep(CTexts(info.name for info in self.every_input)).pointers
+        self.output_names = resource.keep(CTexts(info.name for info in self.outputs)).pointers
+        self._on_cpu = list(self.providers) == [CPU]
+        self.survives_fork = (
+            self._on_cpu and threads == 1 and inter_op_threads is None and not profile
+        )
+        self._idle: list[Values] = []
+
+    def _create(self, model: Model, base: Any, providers: list[Provider]) -> Any:
+        """A provider that cannot start is an error if it is the last one left, else a warning."""
+        options = api.new(self.resource, api.CloneSessionOptions, base)
+        first = providers[0]
+        try:
+            for provider in providers:
+                first = provider
+                if provider.name != CPU:
+                    provider.append_to(options, self.resource)
+            first = providers[0]
+            session = self._load(model, options, first.name)
+        except RuntimeNotFoundError as error:
+            if not (rest := [provider for provider in providers if provider is not first]):
+                raise
+            import warnings
+
+            session = self._create(model, base, rest)
+            warnings.warn(f"running without {first.name}. {error}", RuntimeWarning, stacklevel=7)
+            return session
+        self.providers = {provider.name: provider.options for provider in providers}
+        self.providers.setdefault(CPU, {})
+        return session
+
+    def _load(self, model: Model, options: Any, provider: str) -> Any:
+        environment = self.environment.pointer
+        try:
+            if model.data is None:
+                return api.new(
+                    self.resource,
+                    api.CreateSession,
+                    environment,
+                    os.fsencode(model.path or ""),
+                    options,
+                )
+            data = self.resource.keep(ffi.from_buffer(model.data))
+            return api.new(
+                self.resource, api.CreateSessionFromArray, environment, data, len(data), options
+            )
+        except NativeError as error:
+            if provider != CPU and any(
+                word in error.message for word in ("CUDA", "CUDNN", "CUBLAS", "TensorRT")
+            ):
+                raise RuntimeNotFoundError(f"{provider} cannot start: {error.message}") from None
+            raise model.error(error.message) from error
+
+    def prepare(
+        self,
+        resource: Resource,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        wanted: Sequence[int],
+    ) -> Call | None:
+        names = {info.name for info in self.every_input}
+        # An input that is also an output is passed through, not written to the output's memory.
+        if any(self.outputs[index].name in names for index in wanted):
+            return None
+        ports = zip(
+            (*self.every_input, *(self.outputs[index] for index in wanted)), (*inputs, *outputs)
+        )
+        floating = [info for info, tensor in ports if tensor is None and info not in self.overrides]
+        # What is in an optional value may be an input's own memory.
+        if any(info.optional for info in floating):
+            return None
+        return (BoundCall if self._on_cpu and not floating else RunCall)(
+            self, resource, inputs, outputs, wanted
+        )
+
+    def run(
+        self, inputs: Sequence[Any], wanted: Sequence[int], options: Any = ffi.NULL
+    ) -> list[Any]:
+        fed = [index for index, value in enumerate(inputs) if value is not None]
+        count = len(fed)
+        names = (
+            self.input_names if count == len(inputs) else [self.input_names[index] for index in fed]
+        )
+        slots = ffi.new("OrtValue *[]", count + len(wanted))
+        try:
+            values = self._idle.pop()
+        except IndexError:
+            values = Values(self.environment)
+        try:
+            for slot, index in enumerate(fed):
+                values.write(slots + slot, inputs[index], self.every_input[index])
+            outputs = [self.output_names[index] for index in wanted]
+            if status := api.Run(
+                self.session, options, names, slots, count, outputs, len(wanted), slots + count
+            ):
+                raise api.error(status)
+            return [
+                values.read(slots + slot, self.outputs[index])
+                for slot, index in enumerate(wanted, count)
+            ]
+        finally:
+            release(slots)
+            values.lent.clear()
+            self._idle.append(values)
+
+    def run_controlled(
+        self, inputs: Sequence[Any], wanted: Sequence[int], timeout: float | None, options: object
+    ) -> list[Any]:
+        if not isinstance(options := options or RunOptions(), RunOptions):
+            raise OptionError(
+                f"options takes nnffi.runtimes.onnxruntime.RunOptions, got {options!r}"
+            )
+        return controlled(lambda native: self.run(inputs, wanted, native), timeout, options)
+
+
+ENGINE = OnnxEngine
+
+
+def with_engine(session: Session | int, function: Callable[[OnnxEngine], T]) -> T:
+    session = resolve(session, Session)
+    if session.runtime != "onnxruntime":
+        raise InvalidHandleError(
+            f"handle {session.handle} is a {session.runtime} session, not an onnxruntime one"
+        )
+    return session._call_engine(function)
+
+
+def session_providers(session: Session | int) -> dict[str, dict[str, str]]:
+    """The providers that a session runs on, in order, each with its options."""
+    return with_engine(
+        session, lambda engine: {name: dict(given) for name, given in engine.providers.items()}
+    )
+
+
+def end_profiling(session: Session | int) -> str:
+    """Finish the profile of a session loaded with `profile=`, and return the path of its file."""
+    return with_engine(
+        session, lambda engine: api.get_text(api.SessionEndProfiling, engine.session)
+    )

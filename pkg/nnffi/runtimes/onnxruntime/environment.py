@@ -1,0 +1,70 @@
+"""The process's one `OrtEnv`, whose log goes to `logging`."""
+
+from __future__ import annotations
+
+import sys
+
+from nnffi.core import process
+from nnffi.core.resources import Resource
+from nnffi.runtimes.onnxruntime.api import api, ffi, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+LOGGER = "nnffi.onnxruntime"
+# By ONNX Runtime's severity. Its "info" is hundreds of lines for each load, so it counts as DEBUG.
+LEVELS = (5, 10, 30, 40, 50)
+_WARNING = 2
+# The caller gets these as exceptions.
+_ALSO_RAISED = (
+    "Non-zero status code returned",
+    "Exiting due to terminate flag",
+    "Exception during initialization",
+    "Failed to load library",
+    "CUDA failure",
+)
+
+
+def _log(_: Any, severity: int, _category: Any, _id: Any, place: Any, message: Any) -> None:
+    import logging
+
+    said = text(message)
+    level = logging.DEBUG if any(mark in said for mark in _ALSO_RAISED) else LEVELS[severity]
+    logging.getLogger(LOGGER).log(level, "%s (%s)", said.strip(), text(place))
+
+
+def severity() -> int:
+    """The least severity that the logger would show."""
+    if "logging" not in sys.modules:
+        return _WARNING
+    level = sys.modules["logging"].getLogger(LOGGER).getEffectiveLevel()
+    return min(sum(ours < level for ours in LEVELS), len(LEVELS) - 1)
+
+
+class Environment:
+    def __init__(self) -> None:
+        self.resource = resource = Resource(label="ONNX Runtime")
+        # Before 1.23, both never releasing it and releasing it late can crash at exit.
+        process.at_exit.append(resource.close)
+        log = resource.keep(ffi.callback("OrtLoggingFunction", _log))
+        self.pointer = api.new(
+            resource, api.CreateEnvWithCustomLogger, log, ffi.NULL, severity(), b"nnffi"
+        )
+        self.cpu = api.new(
+            resource, api.CreateCpuMemoryInfo, api.OrtDeviceAllocator, api.OrtMemTypeDefault
+        )
+
+
+_current: Environment | None = None
+_creating = process.Lock()
+
+
+def environment(dependant: Resource) -> Environment:
+    global _current
+    with _creating:
+        if _current is None or _current.resource.closed:
+            _current = Environment()
+        dependant.depend_on(_current.resource)
+        api.check(api.UpdateEnvWithCustomLogLevel(_current.pointer, severity()))
+        return _current

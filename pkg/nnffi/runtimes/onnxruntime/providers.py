@@ -1,0 +1,191 @@
+"""Execution providers: their options, and adding them to a session."""
+
+from __future__ import annotations
+
+from nnffi.core import process
+from nnffi.core.errors import NativeError, OptionError, RuntimeNotFoundError
+from nnffi.core.handles import NativeObject, resolve
+from nnffi.core.resources import Resource
+from nnffi.runtimes.onnxruntime.api import CTexts, api, c_text, ffi, text
+from nnffi.runtimes.onnxruntime.environment import environment
+from nnffi.runtimes.onnxruntime.settings import option_texts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+_SUFFIX = "ExecutionProvider"
+CPU = f"CPU{_SUFFIX}"
+# Each provider's own spelling, and the one that `SessionOptionsAppendExecutionProvider` takes.
+_SPELLINGS = {
+    name.lower(): (name + _SUFFIX, short or name)
+    for name, _, short in (
+        pair.partition(":")
+        for pair in """CPU CUDA Tensorrt Azure:AZURE Xnnpack:XNNPACK OpenVINO QNN SNPE CoreML Dml:DML
+        VitisAI WebGpu:WebGPU MIGraphX NvTensorRTRTX:NvTensorRtRtx""".split()
+    )
+}
+
+
+def available_providers() -> list[str]:
+    """The providers that the library was built with. One may still fail to load."""
+    names, count = ffi.new("char ***"), ffi.new("int *")
+    with process.Calling():
+        api.check(api.GetAvailableProviders(names, count))
+        found = [text(names[0][index]) for index in range(count[0])]
+        api.check(api.ReleaseAvailableProviders(names[0], count[0]))
+    return found
+
+
+def _unloadable(provider: str, error: NativeError) -> RuntimeNotFoundError:
+    advice = ""
+    if provider in _OPTION_CLASSES and provider not in available_providers():
+        advice = "\nTo fix this, run: nnffi install onnxruntime --gpu"
+    return RuntimeNotFoundError(f"{provider} cannot load: {error.message}{advice}")
+
+
+class _ProviderOptions(NativeObject):
+    provider: str
+
+    def __init__(self, options: Mapping[str, Any] | None = None) -> None:
+        from nnffi.runtimes.onnxruntime.nvidia import preload
+
+        super().__init__()
+        self._given: dict[str, str] = {}
+        self._changing = process.Lock()
+        with self._building():
+            environment(self._resource)
+            preload()
+            try:
+                self._pointer = api.new(self._resource, self._functions()[0])
+                self._send({})
+            except NativeError as error:
+                raise _unloadable(self.provider, error) from None
+            self.update(options or {})
+
+    def _functions(self) -> tuple[Any, Any, Any, Any]:
+        """Those that create, update, read and append this kind of options."""
+        raise NotImplementedError
+
+    def add(self, key: str, value: Any) -> None:
+        """Set one option, keeping the others. If it is refused, nothing changes."""
+        self.update({key: value})
+
+    def update(self, options: Mapping[str, Any]) -> None:
+        """Set several options, keeping the others. If any is refused, nothing changes."""
+        with self._use(), self._changing:
+            new = option_texts(options)
+            try:
+                self._send(self._given | new)
+            except NativeError as error:
+                self._send(self._given)
+                raise OptionError(f"{self.provider} refused {new}: {error.message}") from None
+            self._given |= new
+
+    def to_dict(self) -> dict[str, str]:
+        """Every option, defaults included, as the library holds it."""
+        with self._use(), self._changing:
+            held = api.get_text(self._functions()[2], self._pointer)
+        return dict(pair.partition("=")[::2] for pair in held.split(";") if pair)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._use():
+            return type(self), (dict(self._given),)
+
+    def _send(self, options: dict[str, str]) -> None:
+        # Each update resets earlier keys, so send them all.
+        with Resource() as scratch:
+            keys, values = scratch.keep(CTexts(options)), scratch.keep(CTexts(options.values()))
+            api.check(
+                self._functions()[1](self._pointer, keys.pointers, values.pointers, len(options))
+            )
+
+    def _append_to(self, session_options: Any, session: Resource) -> dict[str, str]:
+        with self._use(), self._changing:
+            # TensorRT's options keep pointers to their texts.
+            session.depend_on(self._resource)
+            api.check(self._functions()[3](session_options, self._pointer))
+            return self.to_dict()
+
+
+class CUDAProviderOptions(_ProviderOptions):
+    """Options of the CUDA provider, for `nnffi.load(..., providers=[options])`."""
+
+    provider = f"CUDA{_SUFFIX}"
+
+    def _functions(self) -> tuple[Any, Any, Any, Any]:
+        return (
+            api.CreateCUDAProviderOptions,
+            api.UpdateCUDAProviderOptions,
+            api.GetCUDAProviderOptionsAsString,
+            api.SessionOptionsAppendExecutionProvider_CUDA_V2,
+        )
+
+
+class TensorRTProviderOptions(_ProviderOptions):
+    """Options of the TensorRT provider, for `nnffi.load(..., providers=[options])`."""
+
+    provider = f"Tensorrt{_SUFFIX}"
+
+    def _functions(self) -> tuple[Any, Any, Any, Any]:
+        return (
+            api.CreateTensorRTProviderOptions,
+            api.UpdateTensorRTProviderOptions,
+            api.GetTensorRTProviderOptionsAsString,
+            api.SessionOptionsAppendExecutionProvider_TensorRT_V2,
+        )
+
+
+_OPTION_CLASSES = {cls.provider: cls for cls in (CUDAProviderOptions, TensorRTProviderOptions)}
+
+
+class Provider:
+    """One entry of the `providers` option."""
+
+    def __init__(self, entry: Any) -> None:
+        self._native: _ProviderOptions | None = None
+        options = None
+        if isinstance(entry, (NativeObject, int)):
+            self._native = resolve(entry, _ProviderOptions)
+            entry = self._native.provider
+        elif isinstance(entry, (tuple, list)) and len(entry) == 2:
+            entry, options = entry
+        if not isinstance(entry, str):
+            raise OptionError(
+                f"a provider is a name, a (name, options) pair or provider options, got {entry!r}"
+            )
+        self.name, self._short = _SPELLINGS.get(entry.removesuffix(_SUFFIX).lower(), (entry, entry))
+        self.options = option_texts(options or {})
+
+    def append_to(self, session_options: Any, session: Resource) -> None:
+        """Raises `RuntimeNotFoundError` if the provider cannot load."""
+        try:
+            if self._native:
+                self.options = self._native._append_to(session_options, session)
+            elif self.name in _OPTION_CLASSES:
+                with _OPTION_CLASSES[self.name](self.options) as native:
+                    self.options = native._append_to(session_options, session)
+            else:
+                keys, values = (
+                    session.keep(CTexts(self.options)),
+                    session.keep(CTexts(self.options.values())),
+                )
+                append, name = api.SessionOptionsAppendExecutionProvider, c_text(self._short)
+                api.check(
+                    append(session_options, name, keys.pointers, values.pointers, len(self.options))
+                )
+        except NativeError as error:
+            raise _unloadable(self.name, error) from None
+
+
+def parse(providers: Any) -> list[Provider]:
+    """The providers in order of preference. Those after the CPU would get no work, so are dropped."""
+    entries = providers if isinstance(providers, (list, tuple)) else [providers]
+    if len(entries) == 2 and isinstance(entries[1], dict):
+        entries = [entries]
+    found: dict[str, Provider] = {}
+    for provider in map(Provider, entries):
+        if CPU not in found:
+            found.setdefault(provider.name, provider)
+    return list(found.values())
