@@ -1,0 +1,1 @@
+"""nnffi beside each official binding, interleaved in one run: `python -m benchmarks --help`."""

@@ -1,0 +1,56 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from nnffi import RuntimeNotFoundError
+from nnffi.libraries.manifests import NotPublishedError
+from tests import kits
+from tests.support.runtimes import require
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """What this machine lacks is a skip. With NNFFI_TEST_STRICT, a missing package is a failure."""
+    report = yield
+    error = call.excinfo and call.excinfo.value
+    if isinstance(error, RuntimeNotFoundError):
+        installable = "apt-get install" in str(error) and not os.environ.get("NNFFI_TEST_STRICT")
+        if installable or isinstance(error, NotPublishedError):
+            report.outcome, report.longrepr = (
+                "skipped",
+                (str(item.path), item.location[1] + 1, str(error)),
+            )
+    return report
+
+
+@pytest.fixture(params=kits.RUNTIMES)
+def kit(request):
+    require(request.param)
+    return kits.kit_for(request.param)
+
+
+@pytest.fixture
+def np():
+    import numpy
+
+    return numpy
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests that take the `np` fixture are for the environments that have NumPy."""
+    try:
+        import numpy  # noqa: F401
+    except ImportError:
+        config.hook.pytest_deselected(items=[item for item in items if "np" in item.fixturenames])
+        items[:] = [item for item in items if "np" not in item.fixturenames]
