@@ -37,6 +37,8 @@ def canonical_text(header: m.Header, omit: Collection[str] = ()) -> str:
             lines += baseline.for_others(plain.statement(group))
     for _, macro in sorted(header.macros.items()):
         lines += _macro(macro)
+    for name, used in sorted(header.uses.items()):
+        lines += baseline.for_nnffi(f"#pragma nnffi uses {name} {' '.join(used)}")
     return "\n".join(filter(None, lines)) + "\n"
 
 

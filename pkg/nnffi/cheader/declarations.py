@@ -145,7 +145,10 @@ class Builder:
         if isinstance(node, c_ast.Typedef):
             self._typedef(m.Typedef(node.name, place, type_, traits))
         elif isinstance(resolved, m.Signature):
-            inline = "static" in node.storage or any(a.name == "body" for a in found)
+            code = [token.value for a in found if a.name == "body" for token in a.arguments]
+            if code:
+                self.header.uses[node.name] = code
+            inline = "static" in node.storage or bool(code)
             inline = inline or getattr(self.header.symbols.get(node.name), "inline", False)
             self.header.symbols[node.name] = m.Function(node.name, place, resolved, traits, inline)
         elif "static" in node.storage:

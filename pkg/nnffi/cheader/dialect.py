@@ -184,11 +184,13 @@ class PlainC:
 
     def _open(self, index: int, body: Body | None) -> int:
         if body is None and not self._statement.initialiser:
-            # A function's body. It makes the function inline, and is not read.
-            self._statement.attributes.append((len(self.tokens), 0, Attribute("body", [])))
+            # A function's body. It makes the function inline, and is not parsed.
+            end = closing(self._source, index)
+            code = Attribute("body", self._source[index:end])
+            self._statement.attributes.append((len(self.tokens), 0, code))
             self._emit(self._source[index], ";")
             self._statement = _Statement()
-            return closing(self._source, index) + 1
+            return end + 1
         self._emit(self._source[index])
         self._braces.append((self._statement, body))
         self._statement = _Statement(initialiser=body is None)

@@ -7,7 +7,16 @@ from nnffi.cheader.declarations import Builder, digest
 from nnffi.cheader.dialect import EXTENSIONS, string_of
 from nnffi.cheader.expressions import NotConstantError, literal
 from nnffi.cheader.lexer import ID, INTEGER, Token, closing
-from nnffi.cheader.model import BUILT_IN, Alias, Constant, HeaderError, Macro, Place, Unanalysed
+from nnffi.cheader.model import (
+    BUILT_IN,
+    Alias,
+    Constant,
+    HeaderError,
+    Macro,
+    Place,
+    Record,
+    Unanalysed,
+)
 from nnffi.cheader.preprocessor import Preprocessor
 
 _DECLARATION_WORDS = frozenset(
@@ -18,21 +27,34 @@ _DECLARATION_WORDS = frozenset(
 
 
 def add_macros(preprocessor: Preprocessor, builder: Builder) -> None:
-    macros = builder.header.macros
+    header = builder.header
+    macros = header.macros
     for name, macro in list(preprocessor.macros.items()):
         if macro.source != BUILT_IN and name not in preprocessor.guards and macro.value:
             place = Place(macro.source, macro.lineno)
             body = preprocessor.expansion(name)
             if meaning := _meaning(name, place, macro.arglist, body, builder):
                 macros[name] = meaning
+                if isinstance(meaning, Unanalysed):
+                    header.uses[name] = [token.value for token in body]
     for pragma in builder.plain.pragmas:
         words = pragma.value.split()
         if words[:2] == ["nnffi", "unanalysed"] and len(words) == 4:
             macros[words[2]] = Unanalysed(words[2], pragma.place, words[3])
+        elif words[:2] == ["nnffi", "uses"] and len(words) > 3:
+            header.uses[words[2]] = words[3:]
         else:
             name = f"pragma_{words[0].partition('(')[0]}"
             earlier = getattr(macros.get(name), "digest", "")
             macros[name] = Unanalysed(name, pragma.place, digest([earlier, *words]))
+    records = [record for record in header.types.values() if isinstance(record, Record)]
+    declared = {*header.symbols, *header.types, *(record.label for record in records)}
+    declared.update(field.name for record in records for field in record.fields or ())
+    header.uses = {
+        name: found
+        for name, words in header.uses.items()
+        if (found := sorted(declared.intersection(words) - {name}))
+    }
 
 
 def _meaning(

@@ -174,6 +174,8 @@ class Header:
     symbols: dict[str, Function | Variable] = field(default_factory=dict)
     enumerators: dict[str, Constant] = field(default_factory=dict)
     macros: dict[str, Macro] = field(default_factory=dict)
+    uses: dict[str, list[str]] = field(default_factory=dict)
+    """The declared names that the code of each macro or inline function mentions."""
     skipped: list[str] = field(default_factory=list)
     """The C++ headers that a folder held."""
 

@@ -52,3 +52,8 @@ class NativeError(Error, RuntimeError):
 
     def __str__(self) -> str:
         return f"{self.runtime} failed with code {self.code}: {self.message}"
+
+
+def printable(text: str) -> str:
+    """Text from a file, for a terminal or a log: one line, with no control characters."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

@@ -125,3 +125,11 @@ def texts(values: Sequence[Any]) -> list[str]:
         v.decode(errors="surrogateescape") if isinstance(v, bytes) else str.__str__(v)
         for v in values
     ]
+
+
+def swap_bytes(data: bytes, width: int) -> bytearray:
+    """Reverse the byte order of numbers that are `width` bytes each."""
+    swapped = bytearray(len(data))
+    for byte in range(width):
+        swapped[byte::width] = data[width - 1 - byte :: width]
+    return swapped

@@ -163,12 +163,7 @@ class Tensor(Exporter):
         else:
             data = view.tobytes()
         width = self._dtype.itemsize // (2 if self._dtype.kind == "complex" else 1)
-        if view.format[0] not in _FOREIGN_ORDER:
-            return data
-        swapped = bytearray(len(data))
-        for byte in range(width):
-            swapped[byte::width] = data[width - 1 - byte :: width]
-        return swapped
+        return lists.swap_bytes(data, width) if view.format[0] in _FOREIGN_ORDER else data
 
     def _export(self) -> tuple[memoryview, str, int, tuple[int, ...]]:
         """For the buffer protocol: the memory, and its format, item size and shape."""

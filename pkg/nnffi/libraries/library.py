@@ -65,8 +65,9 @@ class Library:
         return ["cpu"]
 
     def has(self, function: str) -> bool:
-        """Whether the opened library has a function that `headers/` declares."""
-        return hasattr(self.open().lib, function)
+        """False for a function that `headers/` declares and the opened library lacks."""
+        lib = self.open().lib
+        return hasattr(lib, function) or function not in dir(lib)
 
     def build(self, folder: Path) -> None:
         """Finish an install in its final folder, after any wheel is unpacked there."""
@@ -116,7 +117,8 @@ class Library:
             return None
         return os.path.abspath(os.path.join(inner, max(names))) if names else None
 
-    def _candidates(self, tried: list[str]) -> Iterator[str]:
+    def candidates(self, tried: list[str]) -> Iterator[str]:
+        """The paths to try, in order. Places that hold nothing are noted in `tried`."""
         if named := os.environ.get(self.variable):
             yield named
             return
@@ -132,7 +134,7 @@ class Library:
 
     def _open_first(self) -> Raw:
         tried: list[str] = []
-        for path in self._candidates(tried):
+        for path in self.candidates(tried):
             try:
                 return self.open_path(path)
             except UnfitError as reason:

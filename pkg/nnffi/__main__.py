@@ -1,0 +1,3 @@
+from nnffi.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,27 @@
+"""nnffi itself as a binding: its declarations for a runtime, and the names that it uses of them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from nnffi import runtimes
+from nnffi.cheader import Header, read_header
+from nnffi.drift.ownership import Ownership
+from nnffi.drift.reach import Reach
+from nnffi.drift.sources import Usage, read_usage
+from nnffi.libraries.manifests import declarations
+
+
+def own_header(runtime: str) -> Header:
+    return read_header(declarations(runtime) / f"{runtime}.h")
+
+
+def own_usage(runtime: str) -> Usage:
+    return read_usage(sorted(Path(runtimes.__file__).with_name(runtime).glob("*.py")))
+
+
+def called_functions(runtime: str) -> list[str]:
+    """The exported functions and table slots that the adapter names."""
+    header = own_header(runtime)
+    names = {node.rpartition(".")[2] for node in Reach(header, Ownership(header)).functions}
+    return sorted(names & own_usage(runtime).words)

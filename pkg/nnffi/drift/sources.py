@@ -1,0 +1,105 @@
+"""The names that a binding's Python or C sources use."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nnffi.cheader.lexer import logical_lines
+from nnffi.drift.changes import DriftError
+
+_PYTHON = (".py", ".pyi")
+_OTHER = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".pyx", ".pxd")
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_SHORTEST_PREFIX = 3
+
+
+@dataclass
+class Usage:
+    words: set[str] = field(default_factory=set)
+    prefixes: set[str] = field(default_factory=set)
+    """The fixed starts of names that are built at run time, as in `getattr(lib, f"nn_{name}")`."""
+
+    def among(self, vocabulary: Iterable[str]) -> set[str]:
+        prefixes = tuple(self.prefixes)
+        return {word for word in vocabulary if word in self.words or word.startswith(prefixes)}
+
+
+def read_usage(paths: Iterable[str | Path], except_in: Collection[str | Path] = ()) -> Usage:
+    """`except_in` are the headers under comparison, which a source folder may hold."""
+    excluded = {Path(path).resolve() for path in except_in}
+    usage = Usage()
+    for path in map(Path, paths):
+        files = (
+            [path]
+            if path.is_file()
+            else [f for f in _sources(path) if not _is_header_in(f, excluded)]
+        )
+        if not files:
+            raise DriftError(
+                f"{path}: {'holds no Python or C sources' if path.exists() else 'no such file or folder'}"
+            )
+        for file in files:
+            (_read_python if file.suffix in _PYTHON else _read_c)(file, usage)
+    return usage
+
+
+def _is_header_in(file: Path, excluded: set[Path]) -> bool:
+    return file.suffix == ".h" and not excluded.isdisjoint(
+        (file.resolve(), *file.resolve().parents)
+    )
+
+
+def _sources(folder: Path) -> Iterable[Path]:
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
+        if path.is_file() and path.suffix in _PYTHON + _OTHER:
+            yield path
+        elif not (path.name.startswith(".") or path.is_symlink() or (path / "pyvenv.cfg").exists()):
+            yield from _sources(path)
+
+
+def _read_c(file: Path, usage: Usage) -> None:
+    for line in logical_lines(file.read_text("utf-8-sig", "replace"), str(file)):
+        usage.words.update(word for token in line for word in _WORD.findall(token.value))
+        words = [token.value for token in line if token.value != " "]
+        pasted = (word for word, following in zip(words, words[1:]) if following == "##")
+        usage.prefixes.update(word for word in pasted if len(word) >= _SHORTEST_PREFIX)
+
+
+def _read_python(file: Path, usage: Usage) -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except (SyntaxError, ValueError) as error:
+        raise DriftError(
+            f"{file}:{getattr(error, 'lineno', 1)}: cannot parse this Python: {getattr(error, 'msg', error)}"
+        ) from None
+    docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+    for node in nodes:
+        if (
+            isinstance(node, ast.Constant)
+            and isinstance(node.value, (str, bytes))
+            and id(node) not in docstrings
+        ):
+            text = node.value if isinstance(node.value, str) else node.value.decode("latin-1")
+            usage.words.update(_WORD.findall(text))
+        elif isinstance(node, (ast.JoinedStr, ast.BinOp)):
+            start = (
+                node.left
+                if isinstance(node, ast.BinOp)
+                else node.values[0]
+                if node.values
+                else None
+            )
+            if isinstance(start, ast.Constant) and isinstance(start.value, str):
+                prefix = start.value.partition("%")[0]
+                if prefix.isidentifier() and len(prefix) >= _SHORTEST_PREFIX:
+                    usage.prefixes.add(prefix)
+        for name in (getattr(node, key, None) for key in ("id", "attr", "name", "arg")):
+            if isinstance(name, str):
+                usage.words.add(name)

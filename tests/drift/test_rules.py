@@ -1,0 +1,179 @@
+"""One case for each verdict. `[[old|new]]` marks what differs between the two headers."""
+
+import re
+
+import pytest
+
+from nnffi.cheader import canonical_text
+from nnffi.drift import Verdict
+from nnffi.drift.changes import RULES
+from tests.support.headers import parse
+
+BINARY, SOURCE, UNCHECKED, COMPATIBLE = Verdict.BINARY, Verdict.SOURCE, Verdict.UNCHECKED, Verdict.COMPATIBLE
+
+
+def sides(text):
+    return [re.sub(r"\[\[(.*?)\|(.*?)\]\](?!\])", rf"\{side}", text, flags=re.DOTALL) for side in (1, 2)]
+
+
+def table(slots):
+    return f"struct T {{ {slots} }}; const struct T *get(void);"
+
+
+A, B, C, N = (f"int (*{name})(void);" for name in "abcn")
+TAKEN = "void use(struct S *s);"
+GROWS = "struct S { int a; [[|int b;]] };"
+
+UNCHANGED = [
+    "int f(int [[a|b]]);",
+    "int f([[|void]]);",
+    "typedef [[unsigned|unsigned int]] T; T f(void);",
+    "#include <stdint.h>\n[[uint32_t|unsigned]] f([[long int|signed long]] a);",
+    "void f(int [[*a|a[3] ]], [[const|]] int b);",
+    "[[int f(void); int g(void);|int g(void); int f(void);]]",
+    "#define X [[16|(1 << 4)]]",
+    "#define PI [[0.5|5e-1]]",
+    "[[enum { A = 1 };|\n#define A 1]]",
+    "struct S { [[int a, b;|struct { int a; }; int b;]] };",
+    "typedef struct [[|S]] { int a; } S; void f(S *s);",
+    "int f(void) [[|__attribute__((deprecated, cdecl))]];",
+    "static inline int f(void) { return [[1|2]]; }",
+    "#ifndef [[A_H|B_H]]\n#define [[A_H|B_H]] 1\nint f(void);\n#endif",
+    "#define API [[extern|__attribute__((visibility(\"default\")))]]\nAPI int f(void);",
+]
+
+CASES = [
+    ("int f(void); [[|int g(void);]]", "declaration-added", COMPATIBLE),
+    ("int f(void); [[int g(void);|]]", "function-removed", BINARY),
+    ("int g(void); [[int f(void);|\n#define f g]]", "function-renamed", BINARY, "f", "g"),
+    ("int g(void); [[int f(void);|\n#define f() g()]]", "function-renamed", BINARY),
+    ("int g(void); [[int f(void);|static inline int f(void) { return g(); }]]", "function-inlined", BINARY),
+    ("int g(void); [[static inline int f(void) { return 1; }|]]", "function-removed", SOURCE),
+    ("int f(int a, [[|int b,]] int c);", "function-signature-changed", BINARY),
+    ("int f(int a[[|, ...]]);", "function-signature-changed", BINARY),
+    ("[[int|long]] f(void);", "function-signature-changed", BINARY, "int (void)", "long (void)"),
+    ("void f([[int|unsigned]] *a);", "function-signature-changed", BINARY),
+    ("void f([[long|double]] a);", "function-signature-changed", BINARY),
+    ("void f([[|const]] char *a);", "function-signature-changed", COMPATIBLE),
+    ("void f([[|const]] char **a);", "function-signature-changed", COMPATIBLE),
+    ("void f([[const|]] char *a);", "function-signature-changed", SOURCE),
+    ("void f([[long|long long]] a);", "function-signature-changed", COMPATIBLE),
+    ("struct A; struct B; void f(struct [[A|B]] *a);", "function-signature-changed", BINARY),
+    ("int [[|__stdcall]] f(int a);", "calling-convention-changed", BINARY),
+    ('int f(void) [[|__asm__("f2")]];', "symbol-renamed", BINARY, "f", "f2"),
+    ("int f(void); [[extern int v;|]]", "variable-removed", BINARY),
+    ("extern int v[ [[3|4]] ];", "variable-type-changed", BINARY),
+    ("typedef void (*cb)(int a[[, void *b|]]); void f(cb c);", "callback-signature-changed", BINARY),
+    ("typedef [[int|long]] T; struct S { T a; char b; }; T f(T a, struct S *s);", "typedef-changed", BINARY),
+    ("int f(void); [[typedef int T;|]]", "type-removed", SOURCE),
+    ("struct [[A|B]] { int a; }; void f(struct [[A|B]] *a);", "type-renamed", SOURCE),
+    ("typedef struct [[a_s|b_s]] { int a; } T; void f(T *a);", "type-renamed", COMPATIBLE),
+    ("struct S [[{ int a; }|]];" + TAKEN, "type-made-opaque", BINARY),
+    ("struct S [[|{ int a; }]];" + TAKEN, "type-defined", COMPATIBLE),
+    (table(f"{A}{B}[[|{N}]]"), "field-appended", COMPATIBLE),
+    (table(f"{A}[[|{N}]]{B}{C}"), "field-inserted", BINARY, 1, 2),
+    (table(f"[[{A}{B}{C}|{C}{B}{A}]]"), "fields-reordered", BINARY, 0, 2),
+    (table(f"{A}[[{B}|]]{C}"), "field-removed", BINARY),
+    (table(f"{A} int (*b)([[int|long]] x);"), "field-type-changed", BINARY),
+    (GROWS + TAKEN, "field-appended", BINARY, 4, 8),
+    (GROWS, "field-appended", BINARY),
+    (GROWS + "const struct S *get(void);", "field-appended", COMPATIBLE),
+    (GROWS + "int get(const struct S **out);", "field-appended", COMPATIBLE),
+    (GROWS + "void each(void (*visit)(const struct S *s));", "field-appended", COMPATIBLE),
+    (GROWS + "struct S *make(void); void s_free(struct S *s);" + TAKEN, "field-appended", COMPATIBLE),
+    (GROWS + "struct S *make(void); void s_free(struct S *s); void s_init(struct S *s);", "field-appended", BINARY),
+    (GROWS + "const struct S *defaults(void);" + TAKEN, "field-appended", BINARY),
+    (GROWS + "struct S get(void);", "field-appended", BINARY),
+    (GROWS + "const struct S *all(int *count);", "field-appended", BINARY),
+    (GROWS + "struct O { struct S s; int after; }; const struct O *get(void);", "field-appended", BINARY),
+    (GROWS + "union U { struct S s; char room[64]; }; const union U *get(void);", "field-appended", COMPATIBLE),
+    ("struct S { double d; int a; [[|int b;]] };" + TAKEN, "field-appended", BINARY),
+    ("struct S { unsigned version; [[|void *b;]] };" + TAKEN, "field-appended", COMPATIBLE),
+    ("struct S { unsigned long struct_size; [[|int b;]] };" + TAKEN, "field-appended", COMPATIBLE),
+    ("struct S { unsigned long size; void *data; [[|int b;]] };" + TAKEN, "field-appended", BINARY),
+    ("struct S { int batch_size; [[|int b;]] };" + TAKEN, "field-appended", BINARY),
+    ("struct S { int version; [[|int n;]] int a; };" + TAKEN, "field-inserted", BINARY, 4, 8),
+    ("struct S { int version; [[|int n;]] char tail[]; };" + TAKEN, "field-inserted", BINARY),
+    ("struct S { int [[a|b]]; };", "field-renamed", SOURCE, "a", "b"),
+    ("struct S { int a : [[3|4]], b : 2; };", "field-type-changed", BINARY, 3, 4),
+    ("struct S { char a[ [[4|8]] ]; int b; };", "field-type-changed", BINARY),
+    ("struct S { int a; [[void *reserved;|char *name;]] };" + TAKEN, "reserved-field-used", COMPATIBLE),
+    ("struct S { [[int reserved[4];|int a; int reserved[3];]] int z; };", "reserved-field-used", COMPATIBLE),
+    ("union U { long a; [[|float b;]] }; void f(union U u);", "union-member-added", COMPATIBLE),
+    ("struct S { union { long a; [[|int b;]] }; int z; };" + TAKEN, "union-member-added", COMPATIBLE),
+    ("union U { int a; [[|char b[16];]] }; void f(union U *u);", "union-member-added", BINARY),
+    ("struct S { char a; int b; } [[|__attribute__((packed))]];", "layout-changed", BINARY, 8, 5),
+    ("[[|#pragma pack(2)]]\nstruct S { char a; int b; };", "layout-changed", BINARY),
+    ("struct S { long a, b; } [[|__attribute__((aligned(16)))]];", "layout-changed", BINARY, 8, 16),
+    ("[[struct|union]] S { int a, b; }; typedef [[struct|union]] S S;", "layout-changed", BINARY),
+    ("enum [[|__attribute__((packed))]] E { A };", "enum-size-changed", BINARY, 4, 1),
+    ("enum E { A, [[|N,]] B, C };", "enumerator-inserted", BINARY, 1, 2),
+    ("enum { A, [[B,|]] C, D };", "enumerator-removed", BINARY),
+    ("enum E { A, [[B|N]] };", "enumerator-renamed", SOURCE),
+    ("enum E { A = [[1|2]], B };", "enumerator-value-changed", BINARY, 1, 2),
+    ("enum E { A, [[|N,]] E_COUNT };", "enum-count-changed", COMPATIBLE),
+    ("int f(void);\n[[#define X 1|]]", "constant-removed", SOURCE),
+    ("#define X [[1|2]]", "constant-changed", BINARY, 1, 2),
+    ('#define KEY "[[a|b]]"', "constant-changed", BINARY),
+    ("#define LIB_VERSION_SSL [[1|2]]", "constant-changed", BINARY),
+    ("#define LIB_API_VERSION [[1|2]]", "version-changed", COMPATIBLE),
+    ("#define LIB_API_VERSION [[2|1]]", "version-changed", BINARY),
+    ('#define LIB_VERSION "[[1.9|1.10]]"', "version-changed", COMPATIBLE),
+    ("#define CODE(n) ((n) + [[1|2]])", "unanalysed-changed", UNCHECKED),
+    ("int f(void) [[|__attribute__((brand_new))]];", "unanalysed-changed", UNCHECKED),
+    ("struct __attribute__((ms_struct)) S { int a : [[1|2]]; };", "unanalysed-changed", UNCHECKED),
+    ("[[|#pragma ms_struct on]]\nstruct S { int a : 1; };", "unanalysed-changed", UNCHECKED),
+]
+
+
+@pytest.fixture(params=["headers", "baselines"])
+def changes(request, drift, tmp_path):
+    def find(text):
+        old, new = sides(text)
+        if request.param == "baselines":
+            old, new = (canonical_text(parse(side, tmp_path)) for side in (old, new))
+        return drift(old, new).changes
+
+    return find
+
+
+@pytest.mark.parametrize("text", UNCHANGED)
+def test_another_spelling_is_no_change(changes, text):
+    assert changes(text) == []
+
+
+@pytest.mark.parametrize("case", CASES, ids=[f"{n}-{case[1]}" for n, case in enumerate(CASES)])
+def test_each_cause_is_reported_once(changes, case):
+    text, rule, verdict, *values = case
+    found = changes(text)
+    (change,) = [each for each in found if each.rule != "declaration-added"] or found
+    assert (change.rule, change.verdict) == (rule, verdict)
+    assert not values or [change.old, change.new] == values
+
+
+def test_every_rule_has_a_case():
+    assert {case[1] for case in CASES} == set(RULES)
+
+
+def test_a_minor_version_may_fall_as_the_major_one_rises(drift):
+    assert drift(*sides("#define L_VERSION_MAJOR [[1|2]]\n#define L_VERSION_MINOR [[9|0]]")).exit_code == 0
+
+
+def test_names_the_place_and_the_functions_affected(drift, tmp_path):
+    text = """int other(void);
+        typedef void (*cb)([[int a|void]]);
+        struct hooks { cb on_done; };
+        void direct(cb c); void indirect(struct hooks *h);"""
+    (change,) = drift(*sides(text)).changes
+    assert (change.place, change.affected) == ((str(tmp_path / "new.h"), 2), ["direct", "indirect"])
+
+
+def test_declarations_may_move_to_an_included_header(drift, tmp_path):
+    (tmp_path / "part.h").write_text("int f(void);")
+    assert drift("int f(void);", '#include "part.h"').changes == []
+
+
+def test_what_is_not_analysed_is_listed_even_if_unchanged(drift):
+    text = "#define CODE(n) ((n) + 1)\nstruct __attribute__((ms_struct)) S { int a; };"
+    outcome = drift(text, text)
+    assert (outcome.exit_code, outcome.unanalysed) == (0, ["CODE", "struct S"])
