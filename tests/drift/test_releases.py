@@ -48,13 +48,13 @@ def test_onnxruntime_breaks_only_its_caller_allocated_options(old, new, expected
     assert failures(onnxruntime_header(old), onnxruntime_header(new)) == expected
 
 
-def mxnet_header(version, python="3.7"):
-    folder = wheel("mxnet", version, "mxnet/include/mxnet/c_api.h", python=python, abi="none", tag="manylinux2014_x86_64")
+def mxnet_header(version, tag):
+    folder = wheel("mxnet", version, "mxnet/include/mxnet/c_api.h", tag=tag)
     return folder / "mxnet/include/mxnet/c_api.h"
 
 
 def test_mxnet_releases():
-    found = failures(mxnet_header("1.7.0.post2"), mxnet_header("1.9.1"))
+    found = failures(mxnet_header("1.6.0", "any"), mxnet_header("1.9.1", "manylinux2014_x86_64"))
     assert found == {}
 
 

@@ -18,6 +18,7 @@ MAX_FILE_BYTES = 64 << 20
 MAX_INCLUDE_DEPTH = 64
 MAX_INCLUSIONS_OF_A_FILE = 200
 MAX_MACRO_DEPTH = 200
+MAX_PASTED_LENGTH = 65_536
 EXPANSION_ALLOWANCE = 300_000
 EXPANSION_PER_SOURCE_TOKEN = 50
 
@@ -169,12 +170,24 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
                 tokens = super().expand_macros(tokens, list(expanding_from))
             finally:
                 self._depth -= 1
-        self._allowance -= len(tokens) + 1
+        self._spend(len(tokens) + 1)
+        return tokens
+
+    def _spend(self, count: int) -> None:
+        self._allowance -= count
         if self._allowance < 0:
             self._refuse(
                 f"macros expand past the limit of {EXPANSION_ALLOWANCE:,} tokens "
                 f"plus {EXPANSION_PER_SOURCE_TOKEN} for each token of source"
             )
+
+    def macro_expand_args(self, macro: Any, arguments: list[list[Token]]) -> list[Token]:
+        # Each use of a parameter copies its argument, and `##` and `#` can double a token.
+        if len(macro.patch) * max(map(len, arguments), default=0) > self._allowance:
+            self._spend(self._allowance + 1)
+        tokens: list[Token] = super().macro_expand_args(macro, arguments)
+        if any(len(token.value) > MAX_PASTED_LENGTH for token in tokens):
+            self._refuse(f"macros make a token past the limit of {MAX_PASTED_LENGTH:,} characters")
         return tokens
 
     def on_error(self, file: str, line: int, message: str) -> NoReturn:
