@@ -30,6 +30,10 @@ graph = helper.make_graph(
         numpy_helper.from_array(fitted.intercept_.astype("float32"), "bias"),
     ],
 )
-model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)], model_version=1)
-helper.set_model_props(model, {"x": ", ".join(iris.feature_names), "species": ", ".join(iris.target_names)})
+model = helper.make_model(
+    graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)], model_version=1
+)
+helper.set_model_props(
+    model, {"x": ", ".join(iris.feature_names), "species": ", ".join(iris.target_names)}
+)
 onnx.save(model, sys.argv[1] if sys.argv[1:] else Path(__file__).with_name("iris.onnx"))

@@ -28,3 +28,5 @@ void free(void *memory);
 void *memset(void *memory, int byte, size_t size);
 int sched_getaffinity(int pid, size_t size, void *mask);
 unsigned long getauxval(unsigned long type);
+void *dlopen(const char *path, int flags);
+void *dlsym(void *library, const char *name);

@@ -9,8 +9,27 @@ from nnffi.cheader import canonical_text, read_header
 from tests.support.headers import DEBIAN, cffi_facts, gcc_facts, our_facts, parse
 from tests.support.system import need
 
-INTEGERS = {"char": 8, "unsigned char": 8, "short": 16, "int": 32, "unsigned": 32, "long long": 64, "_Bool": 1}
-SCALARS = [*INTEGERS, "float", "double", "long double", "void *", "size_t", "enum small", "enum big", "wide", "four"]
+INTEGERS = {
+    "char": 8,
+    "unsigned char": 8,
+    "short": 16,
+    "int": 32,
+    "unsigned": 32,
+    "long long": 64,
+    "_Bool": 1,
+}
+SCALARS = [
+    *INTEGERS,
+    "float",
+    "double",
+    "long double",
+    "void *",
+    "size_t",
+    "enum small",
+    "enum big",
+    "wide",
+    "four",
+]
 PRELUDE = """
 #include <stddef.h>
 enum __attribute__((packed)) small { ONE = 1, MANY = 300 };
@@ -18,7 +37,15 @@ enum big { HUGE_ONE = 0x100000000 };
 typedef int wide __attribute__((aligned(4)));
 typedef float four __attribute__((vector_size(16)));
 """
-ATTRIBUTES = ["", "", "", "", "__attribute__((packed))", "__attribute__((aligned(2)))", "__attribute__((aligned(16)))"]
+ATTRIBUTES = [
+    "",
+    "",
+    "",
+    "",
+    "__attribute__((packed))",
+    "__attribute__((aligned(2)))",
+    "__attribute__((aligned(16)))",
+]
 
 
 @st.composite
@@ -26,11 +53,15 @@ def records(draw, tag, earlier, names, depth=0):
     lines = []
     for _ in range(draw(st.integers(1, 5))):
         name, attribute = f"f{next(names)}", draw(st.sampled_from(ATTRIBUTES))
-        kind = draw(st.sampled_from(["plain", "plain", "array", "bits", "bits", "padding", "anonymous"]))
+        kind = draw(
+            st.sampled_from(["plain", "plain", "array", "bits", "bits", "padding", "anonymous"])
+        )
         if kind in ("bits", "padding"):
             base = draw(st.sampled_from(list(INTEGERS)))
             width = draw(st.integers(kind == "bits", INTEGERS[base]))
-            lines.append(f"{base} {name} : {width} {attribute};" if kind == "bits" else f"{base} : {width};")
+            lines.append(
+                f"{base} {name} : {width} {attribute};" if kind == "bits" else f"{base} : {width};"
+            )
         elif kind == "anonymous" and depth < 2:
             lines.append(draw(records("", earlier, names, depth + 1)) + ";")
         else:
@@ -46,7 +77,11 @@ def headers(draw):
     for index in range(draw(st.integers(2, 6))):
         record = draw(records(f"r{index}", earlier, names))
         pack = draw(st.sampled_from([0, 0, 0, 1, 2, 4, 8]))
-        text += f"#pragma pack(push, {pack})\n{record};\n#pragma pack(pop)\n" if pack else f"{record};\n"
+        text += (
+            f"#pragma pack(push, {pack})\n{record};\n#pragma pack(pop)\n"
+            if pack
+            else f"{record};\n"
+        )
         earlier = [*earlier, f"{record.split()[0]} r{index}"]
     return text
 
@@ -67,7 +102,9 @@ def test_random_records(tmp_path_factory, text):
     folder = tmp_path_factory.mktemp("layout")
     (folder / "test.h").write_text(text)
     _, ours, canonical = agrees_with_gcc(folder / "test.h", folder)
-    sizes = {key: size for key, size in ours.items() if key.startswith(("sizeof(struct", "sizeof(union"))}
+    sizes = {
+        key: size for key, size in ours.items() if key.startswith(("sizeof(struct", "sizeof(union"))
+    }
     assert gcc_facts(folder / "canonical.h", list(sizes), folder) == sizes
     ffi = cffi.FFI()
     ffi.cdef(canonical)
@@ -75,15 +112,21 @@ def test_random_records(tmp_path_factory, text):
 
 
 def expressions():
-    leaves = st.sampled_from("0 1 7 31 -1 0x7fffffff 0x80000000 4294967296 1u 3UL 077 'a' '\\xff' sizeof(long)".split())
-    casts = st.sampled_from(["-", "~", "!", "(char)", "(unsigned short)", "(unsigned)", "(long)", "(_Bool)"])
+    leaves = st.sampled_from(
+        "0 1 7 31 -1 0x7fffffff 0x80000000 4294967296 1u 3UL 077 'a' '\\xff' sizeof(long)".split()
+    )
+    casts = st.sampled_from(
+        ["-", "~", "!", "(char)", "(unsigned short)", "(unsigned)", "(long)", "(_Bool)"]
+    )
     operators = st.sampled_from("+ - * & | ^ < >= == && ||".split())
     return st.recursive(
         leaves,
         lambda inner: st.one_of(
             st.builds("({}({}))".format, casts, inner),
             st.builds("({} {} {})".format, inner, operators, inner),
-            st.builds("({} {})".format, inner, st.sampled_from(["<< 3", ">> 31", "/ -3", "% 5", "/ 2u"])),
+            st.builds(
+                "({} {})".format, inner, st.sampled_from(["<< 3", ">> 31", "/ -3", "% 5", "/ 2u"])
+            ),
             st.builds("({} ? {} : {})".format, inner, inner, inner),
         ),
         max_leaves=6,
@@ -94,7 +137,9 @@ def expressions():
 @given(st.lists(expressions(), min_size=20, max_size=20))
 def test_random_constants(tmp_path_factory, bodies):
     folder = tmp_path_factory.mktemp("constants")
-    ours = our_facts(parse("".join(f"#define C{n} {body}\n" for n, body in enumerate(bodies)), folder))
+    ours = our_facts(
+        parse("".join(f"#define C{n} {body}\n" for n, body in enumerate(bodies)), folder)
+    )
     assert len(ours) == len(bodies)
     assert ours == gcc_facts(folder / "test.h", list(ours), folder, ["-fwrapv"])
 
@@ -125,7 +170,9 @@ def test_unusual_declarations(tmp_path):
 def test_real_headers(library, tmp_path):
     header, ours, text = agrees_with_gcc(need(*DEBIAN[library]), tmp_path)
     assert len(header.symbols) > 50
-    assert gcc_facts(tmp_path / "canonical.h", ["1"], tmp_path, ["-pedantic-errors", "-Wno-pedantic"]) == {"1": 1}
+    assert gcc_facts(
+        tmp_path / "canonical.h", ["1"], tmp_path, ["-pedantic-errors", "-Wno-pedantic"]
+    ) == {"1": 1}
     ffi = cffi.FFI()
     ffi.cdef(text)
     assert cffi_facts(ffi, header).items() <= ours.items()

@@ -103,12 +103,16 @@ def test_gnu_msvc_and_c23_survive_the_baseline(tmp_path):
 def test_include_folders_and_defines(tmp_path):
     (tmp_path / "inc").mkdir()
     (tmp_path / "inc" / "size.h").write_text("#if WIDE\n#define SIZE (WIDE * N)\n#endif\n")
-    header = parse("#include <size.h>\n", tmp_path, include=[str(tmp_path / "inc")], define=["WIDE", "N=8"])
+    header = parse(
+        "#include <size.h>\n", tmp_path, include=[str(tmp_path / "inc")], define=["WIDE", "N=8"]
+    )
     assert {name: macro.value for name, macro in header.macros.items()} == {"SIZE": 8}
 
 
 def test_a_folder_is_read_from_its_main_headers_and_without_its_cxx(tmp_path):
-    (tmp_path / "a_part.h").write_text('#ifndef MAIN\n#error "include main.h"\n#endif\nint part(void);')
+    (tmp_path / "a_part.h").write_text(
+        '#ifndef MAIN\n#error "include main.h"\n#endif\nint part(void);'
+    )
     (tmp_path / "main.h").write_text('#pragma once\n#define MAIN\n#include "a_part.h"\n')
     (tmp_path / "cxx.h").write_text('#include "main.h"\nnamespace lib { class A {}; }')
     header = read_header(tmp_path)
@@ -162,7 +166,13 @@ def fuzz(folder, seed, rounds):
     """Damage a header at random. Each result is a HeaderError, or a model that survives its baseline."""
     chance = random.Random(seed)
     extra = "struct s { int a : 3, *b[2]; union { char c; }; } __attribute__((packed, aligned(4)));\n#pragma pack(2)\n"
-    words = (DIALECTS + CLEAN + extra).replace("\n", " \n ").replace("(", " ( ").replace(")", " ) ").split(" ")
+    words = (
+        (DIALECTS + CLEAN + extra)
+        .replace("\n", " \n ")
+        .replace("(", " ( ")
+        .replace(")", " ) ")
+        .split(" ")
+    )
     original, read = parse(DIALECTS + CLEAN + extra, folder), 0
     for _ in range(rounds):
         damaged = words[:]

@@ -17,7 +17,11 @@ enum mode { FAST, SAFE, SLOW };
 void lib_set_mode(enum mode m);
 void lib_reset(void);
 """
-NEW = OLD.replace("int (*third)", "int (*added)(void); int (*third)").replace("int a;", "int a, b;").replace("SLOW", "NEW, SLOW")
+NEW = (
+    OLD.replace("int (*third)", "int (*added)(void); int (*third)")
+    .replace("int a;", "int a, b;")
+    .replace("SLOW", "NEW, SLOW")
+)
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +33,11 @@ def headers(tmp_path, monkeypatch):
 
 def failing(*options):
     done = command("drift", "old.h", "new.h", "--format=json", *options)
-    found = {c["subject"] for c in json.loads(done.out)["changes"] if c["verdict"] != "compatible" and not c["excuse"]}
+    found = {
+        c["subject"]
+        for c in json.loads(done.out)["changes"]
+        if c["verdict"] != "compatible" and not c["excuse"]
+    }
     assert done.status == bool(found)
     return found
 
@@ -43,7 +51,11 @@ def test_exit_codes():
 
 @pytest.mark.parametrize(
     ("new", "message"),
-    [(OLD + "int (;", "new.h:10: cannot parse"), ('#include "gone.h"\n' + OLD, "new.h:1: cannot find"), ("\0", "NUL")],
+    [
+        (OLD + "int (;", "new.h:10: cannot parse"),
+        ('#include "gone.h"\n' + OLD, "new.h:1: cannot find"),
+        ("\0", "NUL"),
+    ],
 )
 def test_an_unreadable_header_is_never_compatible(new, message):
     Path("new.h").write_text(new)
@@ -54,7 +66,12 @@ def test_an_unreadable_header_is_never_compatible(new, message):
 
 def test_other_failures_exit_2(monkeypatch):
     Path("empty.h").touch()
-    for arguments in (["old.h"], ["old.h", "gone.h"], ["empty.h", "empty.h"], ["old.h", "new.h", "--used-by", "gone"]):
+    for arguments in (
+        ["old.h"],
+        ["old.h", "gone.h"],
+        ["empty.h", "empty.h"],
+        ["old.h", "new.h", "--used-by", "gone"],
+    ):
         assert command("drift", *arguments).status == 2
     monkeypatch.setattr("nnffi.cli.drift.check", lambda *_: 1 / 0)
     status, _, err = command("drift", "old.h", "new.h")
@@ -87,8 +104,12 @@ def test_sources_that_use_nothing_cannot_be_checked():
 
 
 def test_accepted_and_stale_entries():
-    entry = '[[accept]]\nrule = "{}"\nsubject = "{}"\nreason = "we allocate spare room"\n{}\n'.format
-    config = entry("field-appended", "options", "new = 8") + entry("field-inserted", "api", "new = 9")
+    entry = (
+        '[[accept]]\nrule = "{}"\nsubject = "{}"\nreason = "we allocate spare room"\n{}\n'.format
+    )
+    config = entry("field-appended", "options", "new = 8") + entry(
+        "field-inserted", "api", "new = 9"
+    )
     Path("nnffi-drift.toml").write_bytes(config.replace("\n", "\r\n").encode("utf-8-sig"))
     assert failing() == {"api", "NEW"}
     out = command("drift", "old.h", "new.h").out
@@ -117,14 +138,22 @@ def test_header_text_stays_text_in_every_report():
     Path("old.h").write_text('#define KEY "a"')
     Path(name).write_text(f'#define KEY "{nasty}"')
     text, markdown, github, as_json, sarif = (
-        command("drift", "old.h", name, "--format", format_).out for format_ in ("text", "markdown", "github", "json", "sarif")
+        command("drift", "old.h", name, "--format", format_).out
+        for format_ in ("text", "markdown", "github", "json", "sarif")
     )
-    assert all("\x1b" not in report and "\n::error::" not in report for report in (text, markdown, github))
+    assert all(
+        "\x1b" not in report and "\n::error::" not in report for report in (text, markdown, github)
+    )
     assert "##[" not in text
     assert r"\<b\>\|\[x\]\(https:&#8203;//y\) @&#8203;me \`%0A\`" in markdown
-    assert github.startswith("::error file=n%2Ce%3Aw\\n%3A%3Aerror%3A%3A.h,line=1,title=constant-changed")
+    assert github.startswith(
+        "::error file=n%2Ce%3Aw\\n%3A%3Aerror%3A%3A.h,line=1,title=constant-changed"
+    )
     assert "%250A" in github
     assert json.loads(as_json)["changes"][0]["new"] == f'"{nasty}"'
     (result,) = json.loads(sarif)["runs"][0]["results"]
     assert r"\[x\](https://y) @me `%0A` {{0}}" in result["message"]["text"]
-    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "n%2Ce%3Aw%0A%3A%3Aerror%3A%3A.h"
+    assert (
+        result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+        == "n%2Ce%3Aw%0A%3A%3Aerror%3A%3A.h"
+    )

@@ -19,11 +19,19 @@ types = st.sampled_from(list(SPELLINGS))
 
 
 def members(prefix):
-    return st.lists(types, min_size=2, max_size=6).map(lambda ts: [[f"{prefix}{n}", t] for n, t in enumerate(ts)])
+    return st.lists(types, min_size=2, max_size=6).map(
+        lambda ts: [[f"{prefix}{n}", t] for n, t in enumerate(ts)]
+    )
 
 
 libraries = st.fixed_dictionaries(
-    {"options": members("o"), "result": members("r"), "slots": members("s"), "parameters": members("p"), "colours": members("C")}
+    {
+        "options": members("o"),
+        "result": members("r"),
+        "slots": members("s"),
+        "parameters": members("p"),
+        "colours": members("C"),
+    }
 )
 
 
@@ -73,15 +81,29 @@ BREAKS = {
     "parameters": {append, insert, remove, retype},
     "colours": {insert, remove, swap, rename},
 }
-KEEPS = {"options": set(), "result": {append}, "slots": {append}, "parameters": {rename}, "colours": {append, retype}}
+KEEPS = {
+    "options": set(),
+    "result": {append},
+    "slots": {append},
+    "parameters": {rename},
+    "colours": {append, retype},
+}
 
 
 @settings(max_examples=250)
 @given(libraries, st.sampled_from(list(BREAKS)), st.data())
 def test_one_mutation_gives_one_verdict(tmp_path_factory, library, part, data):
     folder = tmp_path_factory.mktemp("mutation")
-    mutation = data.draw(st.sampled_from(sorted(BREAKS[part] | KEEPS[part], key=lambda f: f.__name__)))
+    mutation = data.draw(
+        st.sampled_from(sorted(BREAKS[part] | KEEPS[part], key=lambda f: f.__name__))
+    )
     changed = copy.deepcopy(library)
     mutation(changed[part], data.draw(st.integers(0, len(library[part]) - 2)))
-    outcome = check(parse(render(library, data), folder, "old.h"), parse(render(changed, data), folder, "new.h"))
-    assert sum(change.fails for change in outcome.changes) == outcome.exit_code == (mutation in BREAKS[part])
+    outcome = check(
+        parse(render(library, data), folder, "old.h"), parse(render(changed, data), folder, "new.h")
+    )
+    assert (
+        sum(change.fails for change in outcome.changes)
+        == outcome.exit_code
+        == (mutation in BREAKS[part])
+    )

@@ -14,7 +14,11 @@ from tests.support.system import need
 
 def failures(old, new):
     outcome = check(read_header(old), read_header(new))
-    return {(change.rule, change.subject): (change.old, change.new) for change in outcome.changes if change.fails}
+    return {
+        (change.rule, change.subject): (change.old, change.new)
+        for change in outcome.changes
+        if change.fails
+    }
 
 
 @pytest.mark.parametrize(
@@ -23,7 +27,10 @@ def failures(old, new):
         (
             "1.15.1",
             "1.16.3",
-            {("field-appended", "OrtCUDAProviderOptions"): (56, 64), ("field-appended", "OrtROCMProviderOptions"): (56, 64)},
+            {
+                ("field-appended", "OrtCUDAProviderOptions"): (56, 64),
+                ("field-appended", "OrtROCMProviderOptions"): (56, 64),
+            },
         ),
         (
             "1.16.3",
@@ -40,7 +47,10 @@ def failures(old, new):
         (
             "1.20.1",
             "1.24.2",
-            {("field-inserted", "OrtMIGraphXProviderOptions"): (8, 12), ("field-appended", "OrtMIGraphXProviderOptions"): (64, 88)},
+            {
+                ("field-inserted", "OrtMIGraphXProviderOptions"): (8, 12),
+                ("field-appended", "OrtMIGraphXProviderOptions"): (64, 88),
+            },
         ),
     ],
 )
@@ -65,7 +75,16 @@ def test_our_own_binding_is_scoped_to_what_it_calls(tmp_path):
     def status(before, after, *options):
         assert before in text
         (tmp_path / "new.h").write_text(text.replace(before, after))
-        done = command("drift", "--runtime", "onnxruntime", tmp_path / "new.h", "-I", whole.parent, "--format=json", *options)
+        done = command(
+            "drift",
+            "--runtime",
+            "onnxruntime",
+            tmp_path / "new.h",
+            "-I",
+            whole.parent,
+            "--format=json",
+            *options,
+        )
         assert json.loads(done.out)["changes"]
         return done.status
 

@@ -9,11 +9,18 @@ from nnffi.drift import Verdict
 from nnffi.drift.changes import RULES
 from tests.support.headers import parse
 
-BINARY, SOURCE, UNCHECKED, COMPATIBLE = Verdict.BINARY, Verdict.SOURCE, Verdict.UNCHECKED, Verdict.COMPATIBLE
+BINARY, SOURCE, UNCHECKED, COMPATIBLE = (
+    Verdict.BINARY,
+    Verdict.SOURCE,
+    Verdict.UNCHECKED,
+    Verdict.COMPATIBLE,
+)
 
 
 def sides(text):
-    return [re.sub(r"\[\[(.*?)\|(.*?)\]\](?!\])", rf"\{side}", text, flags=re.DOTALL) for side in (1, 2)]
+    return [
+        re.sub(r"\[\[(.*?)\|(.*?)\]\](?!\])", rf"\{side}", text, flags=re.DOTALL) for side in (1, 2)
+    ]
 
 
 def table(slots):
@@ -39,7 +46,7 @@ UNCHANGED = [
     "int f(void) [[|__attribute__((deprecated, cdecl))]];",
     "static inline int f(void) { return [[1|2]]; }",
     "#ifndef [[A_H|B_H]]\n#define [[A_H|B_H]] 1\nint f(void);\n#endif",
-    "#define API [[extern|__attribute__((visibility(\"default\")))]]\nAPI int f(void);",
+    '#define API [[extern|__attribute__((visibility("default")))]]\nAPI int f(void);',
 ]
 
 CASES = [
@@ -47,7 +54,11 @@ CASES = [
     ("int f(void); [[int g(void);|]]", "function-removed", BINARY),
     ("int g(void); [[int f(void);|\n#define f g]]", "function-renamed", BINARY, "f", "g"),
     ("int g(void); [[int f(void);|\n#define f() g()]]", "function-renamed", BINARY),
-    ("int g(void); [[int f(void);|static inline int f(void) { return g(); }]]", "function-inlined", BINARY),
+    (
+        "int g(void); [[int f(void);|static inline int f(void) { return g(); }]]",
+        "function-inlined",
+        BINARY,
+    ),
     ("int g(void); [[static inline int f(void) { return 1; }|]]", "function-removed", SOURCE),
     ("int f(int a, [[|int b,]] int c);", "function-signature-changed", BINARY),
     ("int f(int a[[|, ...]]);", "function-signature-changed", BINARY),
@@ -63,8 +74,16 @@ CASES = [
     ('int f(void) [[|__asm__("f2")]];', "symbol-renamed", BINARY, "f", "f2"),
     ("int f(void); [[extern int v;|]]", "variable-removed", BINARY),
     ("extern int v[ [[3|4]] ];", "variable-type-changed", BINARY),
-    ("typedef void (*cb)(int a[[, void *b|]]); void f(cb c);", "callback-signature-changed", BINARY),
-    ("typedef [[int|long]] T; struct S { T a; char b; }; T f(T a, struct S *s);", "typedef-changed", BINARY),
+    (
+        "typedef void (*cb)(int a[[, void *b|]]); void f(cb c);",
+        "callback-signature-changed",
+        BINARY,
+    ),
+    (
+        "typedef [[int|long]] T; struct S { T a; char b; }; T f(T a, struct S *s);",
+        "typedef-changed",
+        BINARY,
+    ),
     ("int f(void); [[typedef int T;|]]", "type-removed", SOURCE),
     ("struct [[A|B]] { int a; }; void f(struct [[A|B]] *a);", "type-renamed", SOURCE),
     ("typedef struct [[a_s|b_s]] { int a; } T; void f(T *a);", "type-renamed", COMPATIBLE),
@@ -80,13 +99,29 @@ CASES = [
     (GROWS + "const struct S *get(void);", "field-appended", COMPATIBLE),
     (GROWS + "int get(const struct S **out);", "field-appended", COMPATIBLE),
     (GROWS + "void each(void (*visit)(const struct S *s));", "field-appended", COMPATIBLE),
-    (GROWS + "struct S *make(void); void s_free(struct S *s);" + TAKEN, "field-appended", COMPATIBLE),
-    (GROWS + "struct S *make(void); void s_free(struct S *s); void s_init(struct S *s);", "field-appended", BINARY),
+    (
+        GROWS + "struct S *make(void); void s_free(struct S *s);" + TAKEN,
+        "field-appended",
+        COMPATIBLE,
+    ),
+    (
+        GROWS + "struct S *make(void); void s_free(struct S *s); void s_init(struct S *s);",
+        "field-appended",
+        BINARY,
+    ),
     (GROWS + "const struct S *defaults(void);" + TAKEN, "field-appended", BINARY),
     (GROWS + "struct S get(void);", "field-appended", BINARY),
     (GROWS + "const struct S *all(int *count);", "field-appended", BINARY),
-    (GROWS + "struct O { struct S s; int after; }; const struct O *get(void);", "field-appended", BINARY),
-    (GROWS + "union U { struct S s; char room[64]; }; const union U *get(void);", "field-appended", COMPATIBLE),
+    (
+        GROWS + "struct O { struct S s; int after; }; const struct O *get(void);",
+        "field-appended",
+        BINARY,
+    ),
+    (
+        GROWS + "union U { struct S s; char room[64]; }; const union U *get(void);",
+        "field-appended",
+        COMPATIBLE,
+    ),
     ("struct S { double d; int a; [[|int b;]] };" + TAKEN, "field-appended", BINARY),
     ("struct S { unsigned version; [[|void *b;]] };" + TAKEN, "field-appended", COMPATIBLE),
     ("struct S { unsigned long struct_size; [[|int b;]] };" + TAKEN, "field-appended", COMPATIBLE),
@@ -97,10 +132,22 @@ CASES = [
     ("struct S { int [[a|b]]; };", "field-renamed", SOURCE, "a", "b"),
     ("struct S { int a : [[3|4]], b : 2; };", "field-type-changed", BINARY, 3, 4),
     ("struct S { char a[ [[4|8]] ]; int b; };", "field-type-changed", BINARY),
-    ("struct S { int a; [[void *reserved;|char *name;]] };" + TAKEN, "reserved-field-used", COMPATIBLE),
-    ("struct S { [[int reserved[4];|int a; int reserved[3];]] int z; };", "reserved-field-used", COMPATIBLE),
+    (
+        "struct S { int a; [[void *reserved;|char *name;]] };" + TAKEN,
+        "reserved-field-used",
+        COMPATIBLE,
+    ),
+    (
+        "struct S { [[int reserved[4];|int a; int reserved[3];]] int z; };",
+        "reserved-field-used",
+        COMPATIBLE,
+    ),
     ("union U { long a; [[|float b;]] }; void f(union U u);", "union-member-added", COMPATIBLE),
-    ("struct S { union { long a; [[|int b;]] }; int z; };" + TAKEN, "union-member-added", COMPATIBLE),
+    (
+        "struct S { union { long a; [[|int b;]] }; int z; };" + TAKEN,
+        "union-member-added",
+        COMPATIBLE,
+    ),
     ("union U { int a; [[|char b[16];]] }; void f(union U *u);", "union-member-added", BINARY),
     ("struct S { char a; int b; } [[|__attribute__((packed))]];", "layout-changed", BINARY, 8, 5),
     ("[[|#pragma pack(2)]]\nstruct S { char a; int b; };", "layout-changed", BINARY),
@@ -156,7 +203,10 @@ def test_every_rule_has_a_case():
 
 
 def test_a_minor_version_may_fall_as_the_major_one_rises(drift):
-    assert drift(*sides("#define L_VERSION_MAJOR [[1|2]]\n#define L_VERSION_MINOR [[9|0]]")).exit_code == 0
+    assert (
+        drift(*sides("#define L_VERSION_MAJOR [[1|2]]\n#define L_VERSION_MINOR [[9|0]]")).exit_code
+        == 0
+    )
 
 
 def test_names_the_place_and_the_functions_affected(drift, tmp_path):

@@ -36,7 +36,9 @@ def upstream_header(runtime):
     else:
         pin = manifest(runtime)["wheels"][source["wheel"]]
         tag = pin["machines"]["x86_64"]["platform"]
-        root = wheel(pin["package"], pin["version"], "*.h", python=pin["python"], abi=pin["abi"], tag=tag)
+        root = wheel(
+            pin["package"], pin["version"], "*.h", python=pin["python"], abi=pin["abi"], tag=tag
+        )
     assert sha256(root / source["path"]) == source["sha256"]
     options = [f"-I{root / folder}" for folder in source.get("include", ())]
     return root / source["path"], options + [f"-D{define}" for define in source.get("define", ())]
@@ -46,7 +48,11 @@ def _names(header):
     """C's name for each struct, union and enum that has one."""
     for name, declared in header.types.items():
         tagged = header.tagged(Named(name))
-        if declared.place.file != BUILT_IN and tagged and (isinstance(declared, Typedef) or not declared.anonymous):
+        if (
+            declared.place.file != BUILT_IN
+            and tagged
+            and (isinstance(declared, Typedef) or not declared.anonymous)
+        ):
             if tagged.members if isinstance(tagged, Enum) else tagged.fields is not None:
                 yield name, tagged
 

@@ -45,7 +45,8 @@ def literal(text: str) -> Integer | None:
         allowed = type_.unsigned if "u" in suffix else digits[0] == "0" or not type_.unsigned
         if allowed and type_.holding(value).value == value:
             return type_.holding(value)
-    return _TYPES[-1].holding(value)
+    # gcc reads a decimal number too large for `long` as `__int128`.
+    return Integer(value, 128)
 
 
 def _quotient(a: int, b: int) -> int:
@@ -91,7 +92,7 @@ class Evaluator:
 
     def cast(self, value: int, type_: Type) -> Integer:
         pointer = isinstance(self._header.resolve(type_), Pointer)
-        primitive = "long" if pointer else self._layouts.primitive(type_)
+        primitive = "unsigned long" if pointer else self._layouts.primitive(type_)
         if primitive not in target.INTEGER_SIZES:
             raise NotConstantError("a cast to something other than an integer")
         if primitive == "_Bool":

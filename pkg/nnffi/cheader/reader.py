@@ -42,18 +42,22 @@ def _read_folder(folder: str, preprocessor: Preprocessor, skipped: list[str]) ->
     files = sorted(str(path) for path in Path(folder).rglob("*.h") if path.is_file())
     if not files:
         raise HeaderError(Place(folder, 0), "holds no .h files")
-    # A header that another includes may rely on what that one sets up first.
-    included = {name for file in files for name in _INCLUDE.findall(read_source(file))}
+    includes = {file: _INCLUDE.findall(read_source(file)) for file in files}
     tokens: list[Token] = []
-    for file in sorted(files, key=lambda file: os.path.basename(file) in included):
-        if preprocessor.inclusions[os.path.realpath(file)]:
-            continue
-        restore = preprocessor.checkpoint()
-        try:
-            tokens += _c_only(preprocessor.read(file))
-        except CxxHeaderError:
-            restore()
-            skipped.append(file)
+    while files:
+        # A header that another includes may rely on what that one sets up first.
+        included = {name for file in files for name in includes[file]}
+        first = [file for file in files if os.path.basename(file) not in included] or files[:1]
+        for file in first:
+            if preprocessor.inclusions[os.path.realpath(file)]:
+                continue
+            restore = preprocessor.checkpoint()
+            try:
+                tokens += _c_only(preprocessor.read(file))
+            except CxxHeaderError:
+                restore()
+                skipped.append(file)
+        files = sorted(set(files).difference(first))
     return tokens
 
 

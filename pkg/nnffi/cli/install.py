@@ -37,7 +37,7 @@ def main(arguments: argparse.Namespace) -> int:
             if os.path.realpath(preferred) != os.path.realpath(path):
                 say(
                     f"note: {preferred} comes first in the look-up; "
-f"to use this install, set {library.variable}={path}"
+                    f"to use this install, set {library.variable}={path}"
                 )
             say(f"{runtime} {library.open_path(path).version} is installed at {path}")
         except RuntimeNotFoundError as error:

@@ -28,7 +28,9 @@ _OWN_SIZE = re.compile(
 )
 _PAYLOAD = re.compile(r"data|buf|bytes|^ptr$|items|elements|values", re.IGNORECASE)
 _COUNT = re.compile(r"count|^num|_num$|^n$|^n_|^n[a-z]+s$|^len$", re.IGNORECASE)
-_PLURAL = re.compile(r"(?<!option)(?<!opt)(?<!setting)(?<!param)(?<![su])s$|array|list", re.IGNORECASE)
+_PLURAL = re.compile(
+    r"(?<!option)(?<!opt)(?<!setting)(?<!param)(?<![su])s$|array|list", re.IGNORECASE
+)
 _DESTROYS = re.compile(r"free|destroy|release|close|delete|unref|dispose", re.IGNORECASE)
 _INITIALISES = re.compile(r"(?<!de)(?<!un)init|defaults?$", re.IGNORECASE)
 
@@ -112,9 +114,7 @@ class Ownership:
         elif Layouts(self._header).primitive(first.type) not in target.INTEGER_SIZES:
             return False
         # In `{ size_t size; void *data; }` the size is the data's.
-        counts_payload = first.name == "size" and any(
-            _PAYLOAD.search(f.name) for f in rest[:1]
-        )
+        counts_payload = first.name == "size" and any(_PAYLOAD.search(f.name) for f in rest[:1])
         return bool(
             _VERSION.search(first.name) or (_OWN_SIZE.search(first.name) and not counts_payload)
         )
@@ -153,7 +153,9 @@ class Ownership:
                 within,
             )
 
-    def _parameter(self, parameter: Parameter, of: Signature, direction: bool, through: str, within: str) -> None:
+    def _parameter(
+        self, parameter: Parameter, of: Signature, direction: bool, through: str, within: str
+    ) -> None:
         type_, outer = parameter.type, self._header.resolve(parameter.type)
         if isinstance(outer, Array):
             type_ = Pointer(outer.item)
@@ -168,7 +170,9 @@ class Ownership:
         self._flow(type_, direction, through, within)
 
     def _results(self, signature: Signature) -> list[Parameter]:
-        return [p for p in signature.parameters if isinstance(self._header.resolve(p.type), Pointer)]
+        return [
+            p for p in signature.parameters if isinstance(self._header.resolve(p.type), Pointer)
+        ]
 
     def _arrive(self, record: Record, direction: bool, through: str) -> None:
         if record.name not in self._flows[direction]:

@@ -74,8 +74,10 @@ class RecordChanges:
         if not explained and (
             self._moved or realigned or (before.size != after.size and not grown)
         ):
-            message = (f"its size was {self._sizes[0]}, is {self._sizes[1]}; "
-f"its alignment was {before.align}, is {after.align}")
+            message = (
+                f"its size was {self._sizes[0]}, is {self._sizes[1]}; "
+                f"its alignment was {before.align}, is {after.align}"
+            )
             values = self._sizes if before.size != after.size else (before.align, after.align)
             yield self._change(
                 "layout-changed", Verdict.BINARY, "", message + self._shift(), values, self._moved
@@ -112,9 +114,7 @@ f"its alignment was {before.align}, is {after.align}")
 
     def _move(self, name: str) -> str:
         before, after = self._before[name], self._after[name]
-        return (
-            f"{name} from {self._where(before)} to {self._position(after)}"
-        )
+        return f"{name} from {self._where(before)} to {self._position(after)}"
 
     def _positions(self, name: str) -> tuple[int, int]:
         return self._position(self._before[name]), self._position(self._after[name])

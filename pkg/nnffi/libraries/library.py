@@ -66,8 +66,11 @@ class Library:
 
     def has(self, function: str) -> bool:
         """False for a function that `headers/` declares and the opened library lacks."""
-        lib = self.open().lib
-        return hasattr(lib, function) or function not in dir(lib)
+        raw = self.open()
+        try:
+            return hasattr(raw.lib, function) or function not in dir(raw.lib)
+        except raw.ffi.error:
+            return False
 
     def build(self, folder: Path) -> None:
         """Finish an install in its final folder, after any wheel is unpacked there."""
@@ -103,7 +106,7 @@ class Library:
             ) from None
         try:
             return Raw(ffi, lib, path, self.identify(ffi, lib, path))
-        except AttributeError as error:
+        except (AttributeError, ffi.error) as error:
             raise UnfitError(f"is not {self.name}'s library: {error}") from None
 
     def find_in(self, folder: str) -> str | None:

@@ -42,16 +42,7 @@ def load(
     """
     source = Model(model)
     runtime = catalogue.choose(source, runtime)
-    if threads is not None:
-        if (
-            isinstance(threads, bool)
-            or not hasattr(threads, "__index__")
-            or not 0 < threads <= MAX_THREADS
-        ):
-            raise OptionError(
-                f"threads takes None or a number from 1 to {MAX_THREADS}, got {threads!r}"
-            )
-        threads = int(threads)
+    threads = checked_threads(threads)
     cls = catalogue.engine_class(runtime)
     known = cls.__init__.__kwdefaults__ or {}
     for name in options.keys() - known.keys():
@@ -75,6 +66,20 @@ def load(
     with session._building():
         session._current()
     return session
+
+
+def checked_threads(threads: Any) -> int | None:
+    if threads is None:
+        return None
+    if (
+        isinstance(threads, bool)
+        or not hasattr(threads, "__index__")
+        or not 0 < threads <= MAX_THREADS
+    ):
+        raise OptionError(
+            f"threads takes None or a number from 1 to {MAX_THREADS}, got {threads!r}"
+        )
+    return int(threads)
 
 
 def _require_numpy() -> None:
