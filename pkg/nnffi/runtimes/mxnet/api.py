@@ -1,0 +1,103 @@
+"""MXNet's C API with its statuses checked, and the one gate that every run passes."""
+
+from __future__ import annotations
+
+from nnffi._ffi.mxnet import ffi
+from nnffi.core import process
+from nnffi.core.dtypes import DTYPES
+from nnffi.core.errors import NativeError
+from nnffi.core.gates import Gate
+from nnffi.runtimes.mxnet.library import LIBRARY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    from nnffi.core.dtypes import DType
+    from nnffi.core.resources import Resource
+
+__all__ = ["CPU", "DTYPE_CODES", "ShapeRules", "api", "c_texts", "dtype_of", "ffi", "gate", "texts"]
+
+CPU = (1, 0)
+"""A device's type and number."""
+_DTYPE_NAMES = "float32 float64 float16 uint8 int32 int8 int64 bool".split()
+DTYPE_CODES = {DTYPES[name]: code for code, name in (*enumerate(_DTYPE_NAMES), (12, "bfloat16"))}
+
+_gates: dict[int, Gate] = {}
+
+
+def gate() -> Gate:
+    """Executors share scratch memory, so two that run at once give wrong results."""
+    return _gates.setdefault(process.trusted_from, Gate())
+
+
+class Api:
+    """Each attribute is the C function of that name, raising `NativeError` where it fails."""
+
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        function = getattr(LIBRARY.open().lib, name)
+
+        def checked(*arguments: Any) -> None:
+            if status := function(*arguments):
+                raise self.error(status)
+
+        setattr(self, name, checked)
+        return checked
+
+    def error(self, status: int) -> NativeError:
+        text = ffi.string(LIBRARY.open().lib.MXGetLastError()).decode(errors="replace")
+        message = text.partition("Stack trace:")[0].replace("MXNetError: ", "")
+        return NativeError("mxnet", status, " ".join(message.split()))
+
+    def get(self, ctype: str, function: Callable[..., None], *arguments: Any) -> Any:
+        """The value of a function's last parameter."""
+        out = ffi.new(f"{ctype} *")
+        function(*arguments, out)
+        return out[0]
+
+    def get_list(self, ctype: str, function: Callable[..., None], *arguments: Any) -> list[Any]:
+        """The items of a function's last two parameters: a count and an array."""
+        count = ffi.new("uint32_t *")
+        items = self.get(f"{ctype} *", function, *arguments, count)
+        return [items[n] for n in range(count[0])]
+
+    def new(
+        self, resource: Resource, free: Callable[..., None], create: Callable[..., None], *rest: Any
+    ) -> Any:
+        return resource.own(self.get("void *", create, *rest), free)
+
+
+api = Api()
+
+
+class ShapeRules:
+    """`with ShapeRules(numpy):` picks, for this thread, how MXNet reads shapes.
+
+    Under NumPy's rules a shape may have rank 0. Under the classic ones that means unknown.
+    """
+
+    def __init__(self, numpy: bool) -> None:
+        self._numpy = numpy
+
+    def __enter__(self) -> None:
+        self._before = api.get("int", api.MXSetIsNumpyShape, self._numpy)
+
+    def __exit__(self, *_: object) -> None:
+        api.get("int", api.MXSetIsNumpyShape, self._before)
+
+
+def dtype_of(code: int) -> DType:
+    for dtype, known in DTYPE_CODES.items():
+        if known == code:
+            return dtype
+    raise NativeError("mxnet", code, f"element type {code} is unknown to nnffi")
+
+
+def c_texts(values: Iterable[str]) -> list[Any]:
+    """An argument for a `const char **` parameter."""
+    return [ffi.new("char[]", value.encode()) for value in values]
+
+
+def texts(pointers: Iterable[Any]) -> list[str]:
+    return [ffi.string(pointer).decode(errors="replace") for pointer in pointers]

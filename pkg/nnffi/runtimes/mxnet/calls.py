@@ -1,0 +1,84 @@
+"""Prepared runs."""
+
+from __future__ import annotations
+
+from nnffi.core.engine import Call
+from nnffi.runtimes.mxnet.api import api, ffi
+from nnffi.runtimes.mxnet.library import LIBRARY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from nnffi.core.tensor import Tensor
+    from nnffi.runtimes.mxnet.engine import MXNetEngine
+    from nnffi.runtimes.mxnet.executor import Executor
+
+
+class ForwardCall(Call):
+    """Copies in, runs and copies out.
+
+    An executor keeps its own copy of each fused layer's weights, so a call owns none. It uses the
+    engine's one for its shapes, which only another call's activation can drop.
+    """
+
+    _executor: Executor
+
+    def __init__(
+        self, engine: MXNetEngine, inputs: Sequence[Tensor], outputs: Sequence[Tensor]
+    ) -> None:
+        self._engine = engine
+        self._shapes = [tensor.shape for tensor in inputs]
+        self._pointers = [ffi.cast("void *", tensor.pointer()) for tensor in (*inputs, *outputs)]
+        self._writes: list[list[Any]] = []
+        self._reads: list[list[Any]] = []
+        forward, network = self._flat(), engine.network
+        if network.operators or network.numpy_shapes or not engine.fixed_weights:
+            super().__init__(network.call, self._guarded, forward)
+        else:
+            super().__init__(forward)
+
+    def _flat(self) -> Callable[[], int]:
+        """`Executor.forward` in one Python frame, which takes a fifth of the time on a tiny model."""
+        lib, threads, writes, reads = (
+            LIBRARY.open().lib,
+            self._engine.threads,
+            self._writes,
+            self._reads,
+        )
+        set_threads, run = lib.MXSetNumOMPThreads, lib.MXExecutorForward
+        copy_in, copy_out = lib.MXNDArraySyncCopyFromCPU, lib.MXNDArraySyncCopyToCPU
+
+        def forward() -> int:
+            executor = self._executor
+            set_threads(threads)
+            for array, pointer, size in writes:
+                if copy_in(array, pointer, size):
+                    return -1
+            if run(executor.handle, 0):
+                executor.spent = True
+                return -1
+            for array, pointer, size in reads:
+                if copy_out(array, pointer, size):
+                    return -1
+            return 0
+
+        return forward
+
+    def _guarded(self, forward: Callable[[], int]) -> int:
+        for array in self._executor.inputs:
+            array.unblock()
+        return forward()
+
+    def activate(self) -> None:
+        executor = self._executor = self._engine.executor(self._shapes)
+        arrays = zip((*executor.inputs, *executor.outputs), self._pointers)
+        copies = [[array.handle, pointer, array.size] for array, pointer in arrays]
+        self._writes[:], self._reads[:] = copies[: len(self._shapes)], copies[len(self._shapes) :]
+
+    def point(self, slot: int, pointer: Any) -> None:
+        self._pointers[slot] = (self._writes + self._reads)[slot][1] = pointer
+
+    def error(self, status: Any) -> Exception:
+        return api.error(status)

@@ -1,0 +1,116 @@
+"""`Executor`: a network bound to one set of input shapes."""
+
+from __future__ import annotations
+
+from math import prod
+
+from nnffi.core.errors import InputError, NativeError
+from nnffi.core.info import describe
+from nnffi.core.resources import Resource
+from nnffi.core.tensor import zeros
+from nnffi.runtimes.mxnet.api import CPU, api, ffi
+from nnffi.runtimes.mxnet.arrays import MAX_ELEMENTS, Array
+from nnffi.runtimes.mxnet.library import Variable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from nnffi.core.dtypes import DType
+    from nnffi.core.engine import Shape
+    from nnffi.core.info import TensorInfo
+    from nnffi.core.tensor import Tensor
+    from nnffi.runtimes.mxnet.network import Network
+
+    Allocate = Callable[[DType, Shape], Tensor]
+
+
+class Executor:
+    """`inputs` have the shapes of one call. `wrt` names the variables that get gradients.
+
+    It shares the memory for intermediate results with `neighbour`.
+    """
+
+    def __init__(
+        self,
+        resource: Resource,
+        network: Network,
+        inputs: Sequence[TensorInfo],
+        wrt: Sequence[str],
+        fuse: bool,
+        neighbour: Executor | None,
+    ) -> None:
+        self.resource = resource
+        self.spent = False
+        """It cannot run again. A failure leaves it so, and so does a run of a `dynamic` one."""
+        known = {name: array.shape for name, array in network.weights.items()}
+        known |= {info.name: _bindable(info, network.numpy_shapes) for info in inputs}
+        try:
+            symbol = network.symbol(resource, known, training=bool(wrt))
+            shapes = symbol.infer_shapes(known)
+        except NativeError as error:
+            given = ", ".join(f'"{info.name}" as {info}' for info in inputs)
+            raise InputError(f"the model cannot take {given}: {error.message}") from error
+        self.dynamic = not shapes.complete
+        """Some shape in the graph depends on the values of the inputs."""
+        self.inputs = [Array.new(resource, info.dtype, known[info.name]) for info in inputs]
+        arrays = network.weights | {info.name: array for info, array in zip(inputs, self.inputs)}
+        if network.labels:
+            types = symbol.infer_dtypes({name: array.dtype for name, array in arrays.items()})[0]
+            for name in network.labels.keys() & types.keys():
+                arrays[name] = Array.new(resource, types[name], shapes.arguments[name] or (1,))
+                arrays[name].write(zeros(types[name], arrays[name].shape))
+        self.gradients = {n: Array.new(resource, arrays[n].dtype, arrays[n].shape) for n in wrt}
+        # The backend called "default" fuses nothing. "NONE" would print a line at each binding.
+        with Variable("MXNET_SUBGRAPH_BACKEND", None if fuse else "default"):
+            self.handle: Any = api.new(
+                resource,
+                api.MXExecutorFree,
+                api.MXExecutorBindEX,
+                *(symbol.handle, *CPU, 0, ffi.NULL, ffi.NULL, ffi.NULL),
+                len(symbol.arguments),
+                [arrays[name].handle for name in symbol.arguments],
+                [self.gradients[n].handle if n in wrt else ffi.NULL for n in symbol.arguments],
+                [name in wrt for name in symbol.arguments],
+                len(symbol.states),
+                [arrays[name].handle for name in symbol.states],
+                neighbour.handle if neighbour and not self.dynamic else ffi.NULL,
+            )
+        self.outputs = [] if self.dynamic else self._outputs()
+
+    def forward(self, inputs: Sequence[Tensor], allocate: Allocate) -> list[Tensor]:
+        self.spent = True
+        for array, tensor in zip(self.inputs, inputs):
+            array.write(tensor)
+        api.MXExecutorForward(self.handle, bool(self.gradients))
+        self.outputs = self.outputs or self._outputs()
+        results = [array.read(allocate) for array in self.outputs]
+        self.spent = self.dynamic
+        return results
+
+    def backward(self, output_gradients: Sequence[Tensor], allocate: Allocate) -> list[Tensor]:
+        self.spent = True
+        with Resource() as scratch:
+            heads = [Array.new(scratch, array.dtype, array.shape) for array in self.outputs]
+            for array, tensor in zip(heads, output_gradients):
+                array.write(tensor)
+            api.MXExecutorBackward(self.handle, len(heads), [array.handle for array in heads])
+            results = [array.read(allocate) for array in self.gradients.values()]
+        self.spent = self.dynamic
+        return results
+
+    def _outputs(self) -> list[Array]:
+        handles = api.get_list("void *", api.MXExecutorOutputs, self.handle)
+        return [*map(Array, [self.resource.own(handle, api.MXNDArrayFree) for handle in handles])]
+
+
+def _bindable(info: TensorInfo, numpy_shapes: bool) -> Shape:
+    """MXNet takes a size of 0 for unknown, and under its classic rules a rank of 0 too."""
+    shape = tuple(size for size in info.shape or () if isinstance(size, int))
+    if not (0 < prod(shape) <= MAX_ELEMENTS and (shape or numpy_shapes)):
+        raise InputError(
+            f'input "{info.name}" takes 1 to {MAX_ELEMENTS} elements'
+            f"{'' if numpy_shapes else ' in one or more dimensions'}, got {describe(info.dtype, shape)}"
+        )
+    return shape
