@@ -24,6 +24,8 @@ CPU = (1, 0)
 _DTYPE_NAMES = "float32 float64 float16 uint8 int32 int8 int64 bool".split()
 DTYPE_CODES = {DTYPES[name]: code for code, name in (*enumerate(_DTYPE_NAMES), (12, "bfloat16"))}
 
+_LOG_NOISE = r"MXNetError: |\[\d\d:\d\d:\d\d\] \S+:\d+: "
+
 _gates: dict[int, Gate] = {}
 
 
@@ -46,8 +48,10 @@ class Api:
         return checked
 
     def error(self, status: int) -> NativeError:
+        import re
+
         text = ffi.string(LIBRARY.open().lib.MXGetLastError()).decode(errors="replace")
-        message = text.partition("Stack trace:")[0].replace("MXNetError: ", "")
+        message = re.sub(_LOG_NOISE, "", text.partition("Stack trace:")[0])
         return NativeError("mxnet", status, " ".join(message.split()))
 
     def get(self, ctype: str, function: Callable[..., None], *arguments: Any) -> Any:

@@ -45,6 +45,18 @@ def rehearse(
     return values, added, len(saved["heads"])
 
 
+def count_outputs(node: graph.Node) -> int | None:
+    """None where the node cannot be judged apart from its graph."""
+    if node["op"] == graph.VARIABLE:
+        return 1
+    if node.get("subgraphs"):
+        return None
+    try:
+        return rehearse(node["op"], "node", len(node["inputs"]), graph.attributes(node))[2]
+    except OptionError:
+        return None
+
+
 def _creator(kind: str) -> Any:
     if not _creators:
         found = api.get_list("void *", api.MXSymbolListAtomicSymbolCreators)

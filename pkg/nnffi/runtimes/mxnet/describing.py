@@ -138,6 +138,10 @@ def _types(
             return types, symbol.infer_dtypes(types)[1]
         except NativeError as error:
             failures.append(error)
+    if network.operators and "Unsupported data type" in failures[0].message:
+        raise NativeError(
+            "mxnet", -1, f"a Python operator takes only float32. {failures[0].message}"
+        )
     raise failures[0]
 
 

@@ -74,9 +74,23 @@ class Graph:
     ) -> bytes:
         """The JSON for MXNet. Every node in `python_nodes` must be replaced."""
         nodes = list(self.nodes)
-        for index in {*self.python_nodes, *replaced}:
-            nodes[index] = replaced[index]
+        for index, node in replaced.items():
+            nodes[index] = node
+        for index in self.python_nodes:
+            # Behind a copy, `_Native` is never asked to add to a gradient, which it cannot do.
+            node, first = replaced[index], len(nodes)
+            for edge in node["inputs"]:
+                unique = {"__place__": str(len(nodes))}  # Or MXNet would merge equal copies.
+                nodes.append(
+                    {"op": "_copy", "name": node["name"], "attrs": unique, "inputs": [edge]}
+                )
+            nodes[index] = {**node, "inputs": [[copy, 0, 0] for copy in range(first, len(nodes))]}
         return encode({**self._document, "nodes": nodes, "heads": heads or self.heads})
+
+    def outputs_read(self) -> dict[int, int]:
+        """How many outputs each node must have, by its position."""
+        edges = (*self.heads, *(edge for node in self.nodes for edge in node["inputs"]))
+        return {edge[0]: edge[1] + 1 for edge in sorted(edges)}
 
     def declared_shape(self, name: str) -> tuple[int | None, ...] | None:
         text = attributes(self.variables.get(name, {})).get("__shape__", "")

@@ -7,6 +7,7 @@ from nnffi.core.handles import resolve
 from nnffi.core.ports import is_mapping
 from nnffi.core.resources import Resource
 from nnffi.runtimes.mxnet.api import ShapeRules
+from nnffi.runtimes.mxnet.built_in import count_outputs
 from nnffi.runtimes.mxnet.graph import Graph, attributes
 from nnffi.runtimes.mxnet.library import LIBRARY
 from nnffi.runtimes.mxnet.native_op import NativeOp, names_of
@@ -35,6 +36,7 @@ class Network:
         except ValueError as error:
             raise model.error(error) from None
         self.operators = _placed(model, self.graph, {} if operators is None else operators)
+        _check_edges(model, self.graph, self.operators)
         for op in self.operators.values():
             resource.depend_on(op._resource)
         self.labels = self.graph.detach_labels(fed)
@@ -100,8 +102,7 @@ def _placed(model: Model, graph: Graph, given: Any) -> dict[int, NativeOp]:
                 f" hold; supply a NativeOp as operators={{{keys[-1]!r}: ...}}"
             )
         unused -= set(keys)
-        op = placed[index] = resolve(given[key], NativeOp)
-        _check_ports(graph, index, op)
+        placed[index] = resolve(given[key], NativeOp)
     if unused:
         raise OptionError(
             f"operators has {unused.pop()!r}, which is no Python operator of the graph"
@@ -109,12 +110,16 @@ def _placed(model: Model, graph: Graph, given: Any) -> dict[int, NativeOp]:
     return placed
 
 
-def _check_ports(graph: Graph, index: int, op: NativeOp) -> None:
-    node, (arguments, outputs) = graph.nodes[index], names_of(op)
-    edges = (*graph.heads, *(edge for reader in graph.nodes for edge in reader["inputs"]))
-    read = max((edge[1] + 1 for edge in edges if edge[0] == index), default=0)
-    if len(arguments) != len(node["inputs"]) or len(outputs) < read:
-        raise OptionError(
-            f'node "{node["name"]}" has {len(node["inputs"])} inputs and {read} outputs, but'
-            f" {type(op).__name__} lists {len(arguments)} and {len(outputs)}"
-        )
+def _check_edges(model: Model, graph: Graph, operators: Mapping[int, NativeOp]) -> None:
+    """MXNet would read an output that a node does not have from stray memory."""
+    for index, read in graph.outputs_read().items():
+        node = graph.nodes[index]
+        if op := operators.get(index):
+            arguments, outputs = map(len, names_of(op))
+            if arguments != len(node["inputs"]) or outputs < read:
+                raise OptionError(
+                    f'node "{node["name"]}" has {len(node["inputs"])} inputs and {read} outputs,'
+                    f" but {type(op).__name__} lists {arguments} and {outputs}"
+                )
+        elif read > 1 and read > (count_outputs(node) or read):
+            raise model.error(f'node "{node["name"]}" has no output {read - 1}')

@@ -35,7 +35,7 @@ class NativeSymbol:
         groups = [(ffi.new("uint32_t *"), ffi.new("int **"), ffi.new("int ***")) for _ in range(3)]
         complete = api.get(
             "int",
-            api.MXSymbolInferShapePartialEx,
+            api.MXSymbolInferShapeEx,
             *(self.handle, len(given), c_texts(given), starts, sizes),
             *(out for group in groups for out in group),
         )

@@ -1,0 +1,84 @@
+"""What loading MXNet does to the rest of the process."""
+
+import signal
+
+import pytest
+
+from tests.kits.mxnet import KIT
+from tests.support.mxnet_official import exported
+from tests.support.processes import python, script
+from tests.support.runtimes import require
+
+
+@pytest.mark.parametrize("faulthandler", [False, True])
+def test_the_sigsegv_handler_stays_as_it_was(faulthandler):
+    code = f"""
+import faulthandler, os, resource, nnffi
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+{faulthandler} and faulthandler.enable()
+nnffi.raw("mxnet")
+os.kill(os.getpid(), {signal.SIGSEGV:d})
+"""
+    done = python("-c", code)
+    assert done.returncode == -signal.SIGSEGV
+    assert ("Fatal Python error" in done.stderr) if faulthandler else done.stderr == ""
+
+
+def test_children_inherit_no_setting(tmp_path):
+    code = """
+        import subprocess
+        nnffi.load(path, fuse=False).run([1, 2, 3, 4])
+        print([line for line in subprocess.check_output("env", text=True).split() if line[:5] == "MXNET"])
+    """
+    printed = script(code, path=KIT.dense(tmp_path), env={"MXNET_ENGINE_TYPE": "ThreadedEngine"})
+    assert printed == "['MXNET_ENGINE_TYPE=ThreadedEngine']\n"
+
+
+def test_opens_with_stderr_closed(tmp_path):
+    code = "import os; os.close(2); print(nnffi.load(path).run([0, 0, 0, 0])[0].tolist())"
+    assert script(code, path=KIT.dense(tmp_path)) == "[[0.25, -1.0, 2.0]]\n"
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_threads_bounds_the_threads_that_a_run_starts(threads):
+    code = """
+        import os
+        session = nnffi.load(path, threads=threads)
+        before = len(os.listdir("/proc/self/task"))
+        session.run(nnffi.Tensor(bytes(4 * 3 * 128 * 128), "float32", (1, 3, 128, 128)))
+        print(len(os.listdir("/proc/self/task")) - before)
+    """
+    printed = script(code, path=exported("features"), threads=threads, env={"OMP_NUM_THREADS": 1})
+    assert int(printed) == threads - 1
+
+
+def test_a_forked_child_runs_convolutions_on_several_threads():
+    code = """
+        import os
+        session = nnffi.load(path, threads=2)
+        x = nnffi.Tensor([0.5] * 12288, shape=(1, 3, 64, 64))
+        expected = session.run(x)[0].tobytes()
+        if not (child := os.fork()):
+            for each in (session, nnffi.load(path, threads=2)):
+                assert each.run(x)[0].tobytes() == expected
+        else:
+            assert os.waitpid(child, 0)[1] == 0
+            assert session.run(x)[0].tobytes() == expected
+    """
+    script(code, path=exported("features"), timeout=30)
+
+
+def test_works_where_other_code_has_started_the_threaded_engine():
+    code = """
+        import ctypes
+        theirs = ctypes.CDLL(library)
+        theirs.MXNDArrayWaitAll()
+        from nnffi.runtimes.mxnet import gradients, operator, variable
+        from tests.runtimes.mxnet.operators import Power
+        with Power()(operator("relu", variable("x"))).load() as session:
+            for n in range(200):
+                assert session.run([n, -1])[0].tolist() == [n * n, 0]
+            assert gradients(session, [3, -1])["x"].tolist() == [6, 0]
+        theirs.MXNotifyShutdown()
+    """
+    script(code, library=require("mxnet").path)
