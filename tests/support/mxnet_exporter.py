@@ -87,6 +87,9 @@ def gluon_exports():
         differentiate=True,
     )
     export("features", sequence(*convolution(), nn.Conv2D(16, 3)), *images)
+    export("last_axis", sequence(nn.Conv2D(16, 1), nn.BatchNorm(axis=3)), images[0])
+    doubled = Formula(lambda F, conv, x: F.elemwise_add(*[conv(x)] * 2), nn.Conv2D(4, 3))
+    export("added_to_itself", doubled, images[0])
     export("double", sequence(nn.Dense(4), nn.BatchNorm()), [noise(2, 3)], dtype="float64")
     swapped = Formula(lambda F, dense, a, b: (dense(b) - a, a * 2), nn.Dense(3))
     export("two_inputs", swapped, [noise(2, 3), noise(2, 5)])

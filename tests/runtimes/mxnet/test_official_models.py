@@ -8,7 +8,8 @@ from tests.runtimes.mxnet.operators import Power, flat
 from tests.support.mxnet_official import answers, exported
 from tests.support.processes import script
 
-MODELS = "classifier features double two_inputs recurrent masked checkpoint numpy_shapes".split()
+MODELS = """classifier features last_axis added_to_itself double two_inputs recurrent masked
+checkpoint numpy_shapes""".split()
 
 
 def assert_same(results, expected):

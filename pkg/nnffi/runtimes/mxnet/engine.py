@@ -57,7 +57,7 @@ class MXNetEngine(Engine):
         self.threads = threads or LIBRARY.default_threads
         self.fixed_weights = not network.graph.weights_depend_on({x.name for x in self.inputs})
         # A fused layer reads its weights once, and would go on using those of the first run.
-        self._fuse = bool(fuse) and self.fixed_weights
+        self._fuse = bool(fuse) and self.fixed_weights and not network.graph.misleads_fusion()
         self._weight_bytes = sum(array.nbytes for array in network.weights.values())
         self._executors: dict[object, tuple[Executor, int]] = {}
         resource.defer(self._keep_latest, 0)

@@ -114,6 +114,14 @@ class Graph:
     def weights_depend_on(self, inputs: Collection[str]) -> bool:
         return not self._downstream(inputs).isdisjoint(self._weight_nodes())
 
+    def misleads_fusion(self) -> bool:
+        """MXNet 1.9.1 folds these into the convolution before them, and gets them wrong."""
+        return any(
+            (node["op"] == "BatchNorm" and attributes(node).get("axis", "1") != "1")
+            or (node["op"] == "elemwise_add" and len({edge[0] for edge in node["inputs"]}) == 1)
+            for node in self.nodes
+        )
+
     def detach_labels(self, fed: Collection[str]) -> dict[str, str]:
         """Give each loss head a label of its own, unless its label comes from one of `fed`.
 
