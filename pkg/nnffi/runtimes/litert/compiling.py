@@ -1,0 +1,124 @@
+"""From a model's bytes to a compiled model."""
+
+from __future__ import annotations
+
+import os
+
+from nnffi.core import memory
+from nnffi.core.errors import NativeError
+from nnffi.core.resources import Resource
+from nnffi.runtimes.litert.accelerators import Accelerators
+from nnffi.runtimes.litert.api import KEEP, check, ffi, get, lib, new
+from nnffi.runtimes.litert.calls import OVERREAD
+from nnffi.runtimes.litert.printing import Printed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from nnffi.core.errors import ModelError
+    from nnffi.core.models import Model
+
+KERNELS = {"xnnpack": 0, "reference": 1, "builtin": 2}
+
+
+class Compiled:
+    """`delegates` maps names to `TfLiteDelegate` pointers, in order of preference."""
+
+    def __init__(
+        self,
+        resource: Resource,
+        model: Model,
+        threads: int,
+        kernels: str,
+        delegates: Mapping[str, Any],
+    ) -> None:
+        # The log holds nothing that the exceptions do not.
+        self._environment = _environment(resource, lib.kLiteRtLogSeveritySilent)
+        self._accelerators = accelerators = Accelerators(resource, self._environment)
+        self.contexts = accelerators.add_observer()
+        for name, delegate in delegates.items():
+            accelerators.add_plugin(name, delegate)
+        if kernels == "xnnpack":
+            accelerators.add_xnnpack()
+        self._cpu = f"num_threads = {threads}\nkernel_mode = {KERNELS[kernels]}\n"
+        data = resource.keep(_content(model))
+        arguments = self._environment, ffi.from_buffer(data), len(data) - OVERREAD
+        try:
+            self.model = new(resource, lib.LiteRtCreateModelFromBuffer, *arguments)
+        except NativeError as error:
+            from nnffi.runtimes import flatmodel
+
+            flatmodel.read(model)  # It can say what is damaged.
+            raise model.error(f"litert refused it with {error.message}") from error
+        try:
+            self.handle = self._compile(resource, lib.kLiteRtErrorReporterModeBuffer)
+        except NativeError as error:
+            raise self._explained(model, error) from error
+
+    def _compile(self, resource: Resource, reporter: int) -> Any:
+        options = new(resource, lib.LiteRtCreateOptions)
+        check(lib.LiteRtSetOptionsHardwareAccelerators(options, lib.kLiteRtHwAcceleratorCpu))
+        runtime = f"error_reporter_mode = {reporter}\n"
+        for name, toml in ((b"runtime_options_string", runtime), (b"cpu_options", self._cpu)):
+            payload = resource.keep(ffi.new("char[]", toml.encode()))
+            opaque = get(lib.LiteRtCreateOpaqueOptions, name, payload, KEEP)
+            check(lib.LiteRtAddOpaqueOptions(options, opaque))
+        try:
+            return new(
+                resource, lib.LiteRtCreateCompiledModel, self._environment, self.model, options
+            )
+        finally:
+            self._accelerators.faults.raise_pending()
+
+    def _explained(self, model: Model, error: NativeError) -> ModelError:
+        """TFLite's reason went with the model that failed, so fail again and have it printed."""
+        with Printed() as printed, Resource() as scratch:
+            try:
+                _environment(scratch, lib.kLiteRtLogSeverityError)
+                self._compile(scratch, lib.kLiteRtErrorReporterModeStderr)
+            except NativeError:
+                pass
+            finally:
+                _environment(scratch, lib.kLiteRtLogSeveritySilent)
+        reason = "\n".join(line.partition("] ")[2] for line in printed.text.splitlines())
+        return model.error(tidy(reason) or f"litert refused it with {error.message}")
+
+
+def _environment(resource: Resource, severity: int) -> Any:
+    """It has no accelerator. The severity holds for the whole process."""
+    settings = {
+        lib.kLiteRtEnvOptionTagMinLoggerSeverity: severity,
+        lib.kLiteRtEnvOptionTagAutoRegisterAccelerators: lib.kLiteRtHwAcceleratorNone,
+    }
+    options = [
+        (tag, {"type": lib.kLiteRtAnyTypeInt, "int_value": n}) for tag, n in settings.items()
+    ]
+    return new(resource, lib.LiteRtCreateEnvironment, len(options), options)
+
+
+def tidy(report: str) -> str:
+    """TFLite's lines as one, without repeats."""
+    lines = (line.strip(" .") for line in report.splitlines())
+    return ". ".join(dict.fromkeys(filter(None, lines)))
+
+
+def _content(model: Model) -> Any:
+    """The model in aligned memory, followed by `OVERREAD` spare bytes.
+
+    LiteRT would map a file, and then crash if that were overwritten.
+    """
+    if model.data is not None:
+        data = memory.allocate(len(model.data) + OVERREAD)
+        data[:-OVERREAD] = model.data
+        return data
+    try:
+        with open(model.path or "", "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            data = memory.allocate(size + OVERREAD)
+            if file.readinto(data) != size:
+                raise model.error("it changed while it was being read")
+    except OSError as error:
+        raise model.error(error.strerror) from None
+    return data

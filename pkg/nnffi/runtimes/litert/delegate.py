@@ -1,0 +1,103 @@
+"""`Delegate`: a TFLite delegate from a plugin library."""
+
+from __future__ import annotations
+
+import os
+
+from nnffi.core.errors import OptionError, RuntimeNotFoundError
+from nnffi.core.handles import NativeObject
+from nnffi.core.models import absolute
+from nnffi.core.ports import is_mapping
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from nnffi.core.gates import Gate
+
+
+class Delegate(NativeObject):
+    """For `nnffi.load(model, delegates=[delegate])`. It is destroyed after the last such session.
+
+    `library` is the path of a plugin, or a name for the system's loader. `options` holds the text
+    that the plugin was sent.
+    """
+
+    def __init__(
+        self, options: Mapping[str, Any] | None = None, *, library: str | os.PathLike[str]
+    ) -> None:
+        super().__init__()
+        self._gate: Gate | None = None
+        """Shared by the sessions that use this delegate."""
+        with self._building():
+            if options is not None and not is_mapping(options):
+                raise OptionError(f"a delegate takes a mapping of options, got {options!r}")
+            if not isinstance(library, (str, os.PathLike)) or not os.fspath(library):
+                raise OptionError(f"library takes a path, got {library!r}")
+            is_name = isinstance(library, str) and os.sep not in library
+            self.library = (
+                str(library) if is_name and not os.path.exists(library) else absolute(library)
+            )
+            self._options = self._texts(dict(options or {}))
+            self._pointer = self._create()
+
+    @property
+    def options(self) -> dict[str, str]:
+        return dict(self._options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._use():
+            return remake, (type(self), self._options, self.library)
+
+    def _texts(self, options: dict[Any, Any]) -> dict[str, str]:
+        """The options as the plugin is to get them, in order."""
+        for key in options:
+            if not isinstance(key, str) or not key or "\0" in key:
+                raise OptionError(f"an option's name is text, got {key!r}")
+        return {key: option_text(key, value) for key, value in options.items()}
+
+    def _create(self) -> Any:
+        from nnffi._ffi.tflite_plugin import ffi
+
+        try:
+            plugin = ffi.dlopen(self.library, os.RTLD_NOW | os.RTLD_LOCAL | os.RTLD_NODELETE)
+            create = plugin.tflite_plugin_create_delegate
+            destroy = plugin.tflite_plugin_destroy_delegate
+        except (OSError, ValueError) as error:
+            raise RuntimeNotFoundError(f"cannot open the delegate: {error}") from None
+        except (AttributeError, ffi.error) as error:
+            raise RuntimeNotFoundError(f"{self.library} is not a TFLite plugin: {error}") from None
+        said: list[bytes] = []
+        report = ffi.callback("TfLitePluginReportError", lambda text: said.append(ffi.string(text)))
+        keys = [ffi.new("char[]", os.fsencode(key)) for key in self._options]
+        values = [ffi.new("char[]", os.fsencode(value)) for value in self._options.values()]
+        arguments = ffi.new("char *[]", keys), ffi.new("char *[]", values), len(keys), report
+        # A plugin may hold on to any of these.
+        self._resource.keep((plugin, keys, values, arguments))
+        if pointer := create(*arguments):
+            return self._resource.own(pointer, destroy)
+        reason = b"; ".join(line.strip() for line in said).decode(errors="replace")
+        raise OptionError(f"{self.library} made no delegate: {reason or 'it gave no reason'}")
+
+
+def remake(cls: type[Delegate], options: dict[str, str], library: str) -> Delegate:
+    """Pickles name this function."""
+    return cls(options, library=library)
+
+
+def option_text(key: str, value: Any) -> str:
+    """Booleans become 1 and 0, and a list has commas between its items."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, (list, tuple)):
+        parts = [option_text(key, item) for item in value]
+        if any("," in part for part in parts):
+            raise OptionError(f"an item of option {key!r} cannot hold a comma, got {value!r}")
+        return ",".join(parts)
+    if isinstance(value, (int, float)):
+        return str(int(value) if isinstance(value, int) or value.is_integer() else value)
+    if isinstance(value, (str, os.PathLike)) and "\0" not in os.fsdecode(value):
+        return os.fsdecode(value)
+    raise OptionError(
+        f"option {key!r} takes text, a number, a boolean, a path or a list, got {value!r}"
+    )

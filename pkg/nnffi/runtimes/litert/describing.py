@@ -1,0 +1,85 @@
+"""What a model says of its signatures, inputs and outputs."""
+
+from __future__ import annotations
+
+from nnffi.core.dtypes import DTYPES
+from nnffi.core.errors import OptionError
+from nnffi.core.info import TensorInfo
+from nnffi.runtimes.litert.api import ffi, get, items, lib, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from nnffi.core.info import Quantization
+    from nnffi.core.models import Model
+
+_ELEMENTS = """none float32 int32 uint8 int64 string bool int16 complex64 int8 float16 float64
+    complex128 uint64 resource variant uint32 uint16 int4 bfloat16 int2""".split()
+_UNNAMED = "<placeholder signature>"
+
+
+class Slot:
+    """An input or output. `tensor` is its index in the graph."""
+
+    def __init__(self, model: Model, handle: Any, alias: str, aliased: bool) -> None:
+        self.tensor = get(lib.LiteRtGetTensorIndex, handle)
+        self.names = text(get(lib.LiteRtGetTensorName, handle)), alias
+        name = self.names[aliased]
+        self.element = element = get(lib.LiteRtGetRankedTensorType, handle).element_type
+        kind = _ELEMENTS[element] if element < len(_ELEMENTS) else f"number {element}"
+        if kind not in DTYPES:
+            raise model.error(f'"{name}" has the element type {kind}, which nnffi cannot pass')
+        self.info = TensorInfo(name, DTYPES[kind], None, quantization=_quantization(handle))
+        """It has no shape yet, since the C API does not say which sizes are free."""
+
+
+class Signature:
+    """The graph that a session runs.
+
+    With no `key` it is the main graph, under its tensors' own names, as other runtimes have it.
+    """
+
+    def __init__(self, model: Model, handle: Any, key: str | None) -> None:
+        graphs = items(lib.LiteRtGetNumModelSubgraphs, lib.LiteRtGetModelSubgraph, handle)
+        every = items(lib.LiteRtGetNumModelSignatures, lib.LiteRtGetModelSignature, handle)
+        keys = [text(get(lib.LiteRtGetSignatureKey, each)) for each in every]
+        runs = [graphs.index(get(lib.LiteRtGetSignatureSubgraph, each)) for each in every]
+        self.keys = [each for each in keys if each != _UNNAMED]
+        if key is not None and key not in self.keys:
+            known = ", ".join(map(repr, self.keys)) or "none"
+            raise OptionError(f"there is no signature {key!r}; the model has {known}")
+        self.index = runs.index(min(runs)) if key is None else keys.index(key)
+        self.graph, self.graph_count = runs[self.index], len(graphs)
+
+        def slots(count: Any, name: Any, tensor: Any) -> list[Slot]:
+            found = zip(
+                items(count, tensor, every[self.index]), items(count, name, every[self.index])
+            )
+            return [Slot(model, each, text(alias), key is not None) for each, alias in found]
+
+        self.inputs = slots(
+            lib.LiteRtGetNumSignatureInputs,
+            lib.LiteRtGetSignatureInputName,
+            lib.LiteRtGetSignatureInputTensorByIndex,
+        )
+        self.outputs = slots(
+            lib.LiteRtGetNumSignatureOutputs,
+            lib.LiteRtGetSignatureOutputName,
+            lib.LiteRtGetSignatureOutputTensorByIndex,
+        )
+
+
+def _quantization(tensor: Any) -> Quantization | None:
+    kind = get(lib.LiteRtGetQuantizationTypeId, tensor)
+    if kind == lib.kLiteRtQuantizationPerTensor:
+        found = get(lib.LiteRtGetPerTensorQuantization, tensor)
+        return (found.scale,), (found.zero_point,), 0
+    if kind == lib.kLiteRtQuantizationPerChannel:
+        found = get(lib.LiteRtGetPerChannelQuantization, tensor)
+        scales, zeros = (
+            tuple(ffi.unpack(each, found.num_channels))
+            for each in (found.scales, found.zero_points)
+        )
+        return scales, zeros, found.quantized_dimension
+    return None

@@ -1,0 +1,134 @@
+"""The TFLite tensors under a compiled model, for the outputs that LiteRT's C API cannot give.
+
+LiteRT 2.4.1 refuses to run if an output is one that a kernel sizes as it runs, such as that of
+WHERE or WHILE. It skips constant outputs, though. So for such a graph the outputs pass for
+constants until the first operator starts, and are then read from TFLite's own memory.
+"""
+
+from __future__ import annotations
+
+from struct import pack, unpack_from
+
+from nnffi.core.callbacks import Faults
+from nnffi.core.dtypes import STRING, UINT8
+from nnffi.core.errors import InputError
+from nnffi.core.host import libc
+from nnffi.core.tensor import Tensor, TextTensor, empty, wrap
+from nnffi.runtimes.litert.api import check, ffi, lib, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from nnffi.core.engine import Call
+    from nnffi.core.info import TensorInfo
+    from nnffi.runtimes.litert.describing import Signature, Slot
+
+# A cancellation function cannot be removed. This one gives false for NULL, and needs no GIL.
+_NEVER = ffi.cast("bool(*)(void *)", libc.getauxval)
+
+
+class Graph:
+    def __init__(self, compiled: Any, contexts: Sequence[Any], signature: Signature) -> None:
+        slots = *signature.inputs, *signature.outputs
+        # TFLite shows a delegate its graphs in order, but may leave some out.
+        self._context = next(
+            context
+            for context in reversed(contexts[: signature.graph + 1])
+            if len(contexts) == signature.graph_count
+            or not signature.graph
+            or all(
+                slot.tensor < context.tensors_size
+                and text(context.tensors[slot.tensor].name) in slot.names
+                for slot in slots
+            )
+        )
+        self._compiled = compiled
+        self._results = {slot.tensor for slot in signature.outputs}
+        self._results -= {slot.tensor for slot in signature.inputs}
+        self._hidden: list[tuple[Any, int, int, Any]] = []
+        self._callback: Any = None
+        self._faults = Faults()
+        # LiteRT keeps outputs out of TFLite's arena, since it expects a buffer for each.
+        for tensor in (self._context.tensors + index for index in self._results):
+            if tensor.allocation_type == lib.kTfLiteNonCpu:
+                tensor.allocation_type = lib.kTfLiteArenaRw
+
+    def shape(self, slot: Slot) -> tuple[int, ...]:
+        return _sizes(self._context.tensors[slot.tensor].dims)
+
+    def declared_shape(self, slot: Slot) -> tuple[int | None, ...]:
+        tensor = self._context.tensors[slot.tensor]
+        sizes = _sizes(tensor.dims_signature) or _sizes(tensor.dims)
+        return tuple(None if size < 0 else size for size in sizes)
+
+    def is_dynamic(self) -> bool:
+        """Whether a kernel sizes one of the model's tensors as it runs. Scratch ones have no name."""
+        tensors, dynamic = self._context.tensors, lib.kTfLiteDynamic
+        every = tensors[0 : self._context.tensors_size]
+        return any(tensor.allocation_type == dynamic and tensor.name for tensor in every)
+
+    def run_hidden(self, call: Call) -> int:
+        """Run, leaving the outputs in TFLite's memory."""
+        if not self._callback:
+            self._callback = self._faults.callback(ffi, "bool(void *)", self._starting, True)
+        try:
+            for tensor in (self._context.tensors + index for index in self._results):
+                self._hidden.append((tensor, tensor.type, tensor.allocation_type, tensor.data))
+                tensor.type, tensor.allocation_type = lib.kLiteRtElementTypeUInt8, lib.kTfLiteMmapRo
+                tensor.data = tensor.data or tensor
+            self._call_before_each_operator(self._callback)
+            status: int = call.function(*call.arguments)
+        finally:
+            self._reveal()
+        self._faults.raise_pending()
+        return status
+
+    def read(self, slot: Slot) -> Tensor:
+        """A copy of an output."""
+        tensor, dtype, shape = self._context.tensors[slot.tensor], slot.info.dtype, self.shape(slot)
+        if dtype is STRING:
+            data = ffi.buffer(tensor.data, tensor.bytes)[:] if tensor.data else b""
+            return wrap(_texts(data), STRING, shape, TextTensor)
+        result = empty(dtype, shape)
+        ffi.memmove(result.pointer(), tensor.data, result.nbytes)
+        return result
+
+    def _call_before_each_operator(self, function: Any) -> None:
+        check(lib.LiteRtSetCompiledModelCancellationFunction(self._compiled, ffi.NULL, function))
+
+    def _starting(self, _: Any) -> bool:
+        self._reveal()
+        self._call_before_each_operator(_NEVER)
+        return False
+
+    def _reveal(self) -> None:
+        while self._hidden:
+            tensor, *fields = self._hidden[-1]
+            tensor.type, tensor.allocation_type, tensor.data = fields
+            self._hidden.pop()
+
+
+def _sizes(array: Any) -> tuple[int, ...]:
+    return tuple(ffi.unpack(array.data, array.size)) if array else ()
+
+
+def text_bytes(tensor: Tensor, info: TensorInfo) -> Tensor:
+    """A tensor of strings as TFLite stores it: their count, where each starts, then the bytes."""
+    try:
+        parts = [part.encode(errors="surrogateescape") for part in tensor._data]
+    except UnicodeEncodeError as error:
+        raise InputError(f'input "{info.name}" holds text that is not Unicode: {error}') from None
+    starts = [4 * (len(parts) + 2)]
+    for part in parts:
+        starts.append(starts[-1] + len(part))
+    data = pack(f"{len(parts) + 2}i", len(parts), *starts) + b"".join(parts)
+    return wrap(data, UINT8, (len(data),)).copy()
+
+
+def _texts(data: bytes) -> list[str]:
+    starts = unpack_from(f"{unpack_from('i', data)[0] + 1}i", data, 4) if data else ()
+    return [
+        data[start:end].decode(errors="surrogateescape") for start, end in zip(starts, starts[1:])
+    ]

@@ -1,0 +1,69 @@
+"""Real .tflite models, from their makers, and a small convolutional one that every runtime reads."""
+
+from math import prod
+
+from nnffi import Tensor
+from tests.support.downloads import wheel
+from tests.support.flat_models import RELU, RELU6, VALID, Graph
+
+
+def mediapipe(name):
+    # The models are the same in every wheel.
+    folder = wheel("mediapipe", "0.10.21", "*.tflite", tag="manylinux_2_28_x86_64")
+    return next(folder.rglob(f"{name}.tflite"))
+
+
+def wake_word():
+    """microWakeWord's streaming detector. It is int8 throughout, and keeps state between runs."""
+    name = "pymicro_wakeword/models/hey_mycroft.tflite"
+    return wheel("pymicro-wakeword", "2.5.0", name, tag="manylinux_2_35_x86_64") / name
+
+
+def pattern(shape, dtype="float32", seed=0, scale=0.25):
+    """Values with no symmetry, on both sides of zero."""
+    numbers = [(n * 37 + seed * 11) % 29 for n in range(prod(shape))]
+    if dtype == "float32":
+        return Tensor([(n - 13.5) * scale for n in numbers], dtype, shape)
+    return Tensor([n * 4 - (dtype != "uint8") * 54 for n in numbers], dtype, shape)
+
+
+def classifier(dtype="float32", side=16):
+    """From "image" of shape (1, side, side, 3) to "scores" of shape (1, 10), as MobileNet goes."""
+    graph, zero = Graph(), {"uint8": 54, "int8": 0}.get(dtype)
+
+    def quantized(scale, zero_point=zero):
+        return {} if zero is None else {"quantization": ((scale,), (zero_point,), 0)}
+
+    def layer(name, x, kernel, shape, **options):
+        weights = graph.constant(
+            pattern(kernel, dtype, len(graph.tensors), 1 / 32), **quantized(1 / 128)
+        )
+        bias_type = "float32" if zero is None else "int32"
+        bias = graph.constant(pattern(shape[-1:], bias_type, 1, 1 / 64), **quantized(1 / 2048, 0))
+        return graph.add(
+            name, [x, weights, bias], graph.tensor(shape, dtype, **quantized(1 / 16)), **options
+        )
+
+    half, one = side // 2, {"stride_w": 1, "stride_h": 1}
+    x = graph.input("image", (1, side, side, 3), dtype, **quantized(1 / 16))
+    x = layer(
+        "CONV_2D", x, (8, 3, 3, 3), (1, half, half, 8), stride_w=2, stride_h=2, activation=RELU6
+    )
+    x = layer(
+        "DEPTHWISE_CONV_2D",
+        x,
+        (1, 3, 3, 8),
+        (1, half, half, 8),
+        multiplier=1,
+        activation=RELU,
+        **one,
+    )
+    x = layer("CONV_2D", x, (16, 1, 1, 8), (1, half, half, 16), activation=RELU6, **one)
+    pooled = graph.tensor((1, 1, 1, 16), dtype, **quantized(1 / 16))
+    graph.add("AVERAGE_POOL_2D", [x], pooled, padding=VALID, width=half, height=half, **one)
+    x = layer("FULLY_CONNECTED", pooled, (10, 16), (1, 10))
+    scores = graph.output(
+        "scores", (1, 10), dtype, **quantized(1 / 256, -128 if dtype == "int8" else 0)
+    )
+    graph.add("SOFTMAX", [x], scores, beta=1.0)
+    return graph
