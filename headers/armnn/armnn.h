@@ -1,0 +1,35 @@
+/* nnffi declarations, format 1 */
+struct ArmnnCall;
+struct ArmnnNetwork;
+struct ArmnnRuntime;
+typedef unsigned int uint32_t; //@
+typedef struct ArmnnRuntime ArmnnRuntime;
+typedef struct ArmnnNetwork ArmnnNetwork;
+typedef struct ArmnnCall ArmnnCall;
+typedef struct {
+    const char *const *backends;
+    uint32_t backend_count;
+    uint32_t threads;
+    _Bool reduce_fp32_to_fp16;
+    _Bool debug;
+    _Bool infer_shapes;
+    _Bool fast_math;
+    _Bool allow_expanded_dims;
+} ArmnnOptions;
+typedef struct {
+    uint32_t bytes;
+    uint32_t rank;
+    uint32_t shape[8];
+} ArmnnTensor;
+const char *armnn_version(void);
+const char *armnn_last_error(void);
+int armnn_create_runtime(const char *backends_path, ArmnnRuntime **runtime);
+void armnn_destroy_runtime(ArmnnRuntime *runtime);
+const char *armnn_backend(const ArmnnRuntime *runtime, uint32_t index);
+int armnn_load(ArmnnRuntime *runtime, const void *model, uint32_t size, const ArmnnOptions *options, ArmnnNetwork **network);
+void armnn_unload(ArmnnNetwork *network);
+int armnn_describe(const ArmnnNetwork *network, uint32_t slot, ArmnnTensor *tensor);
+int armnn_create_call(const ArmnnNetwork *network, void *const *memory, ArmnnCall **call);
+void armnn_destroy_call(ArmnnCall *call);
+int armnn_point(ArmnnCall *call, uint32_t slot, void *memory);
+int armnn_run(const ArmnnCall *call);

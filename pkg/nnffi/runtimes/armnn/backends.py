@@ -1,0 +1,83 @@
+"""The process's one `IRuntime`, and the choice among its backends."""
+
+from __future__ import annotations
+
+import os
+
+from nnffi.core import process
+from nnffi.core.errors import NativeError, OptionError, RuntimeNotFoundError
+from nnffi.runtimes.armnn.library import LIBRARY, major_version
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+PATH_VARIABLE = "NNFFI_ARMNN_BACKENDS_PATH"
+_ARMS_OWN = ("CpuAcc", "CpuRef", "GpuAcc", "GpuFsa", "TosaRef", "EthosNAcc")
+
+# It is never destroyed: that would unregister the backends of any other in the process.
+_runtime: tuple[Any, list[str]] | None = None
+_creating = process.Lock()
+
+
+def last_error() -> NativeError:
+    """Of this thread. Arm NN has no error codes."""
+    raw = LIBRARY.open()
+    lines = raw.ffi.string(raw.lib.armnn_last_error()).decode(errors="replace").splitlines()
+    said = dict.fromkeys(filter(None, (line.strip(" .") for line in lines)))
+    return NativeError("armnn", 1, ". ".join(said) or "it gave no reason")
+
+
+def runtime() -> tuple[Any, list[str]]:
+    """The runtime, and the names of its backends."""
+    global _runtime
+    with process.Calling(), _creating:
+        _runtime = _runtime or _create()
+        return _runtime
+
+
+def _create() -> tuple[Any, list[str]]:
+    raw = LIBRARY.open()
+    path = os.environ.get(PATH_VARIABLE, "")
+    if path and not os.path.isdir(path):
+        raise RuntimeNotFoundError(f"{PATH_VARIABLE} names {path}, which is not a folder")
+    made, names = raw.ffi.new("ArmnnRuntime **"), list[str]()
+    if raw.lib.armnn_create_runtime(os.fsencode(path and os.path.abspath(path)), made):
+        raise last_error()
+    while name := raw.lib.armnn_backend(made[0], len(names)):
+        names.append(raw.ffi.string(name).decode())
+    if names:
+        return made[0], sorted(names)
+    raw.lib.armnn_destroy_runtime(made[0])
+    if path:
+        raise RuntimeNotFoundError(f"{PATH_VARIABLE} names {path}, which holds no Arm NN backend")
+    from nnffi.libraries.shims import missing_packages
+
+    raise missing_packages("a backend for Arm NN", f"libarmnn-cpuref-backend{major_version()}")
+
+
+def available_backends() -> list[str]:
+    """The backends that `nnffi.load(..., runtime="armnn", backends=)` can use here."""
+    return list(runtime()[1])
+
+
+def choose(wanted: Any) -> list[str]:
+    """Arm NN would pass over a misspelt or absent backend in silence."""
+    available = available_backends()
+    if wanted is None:
+        return [name for name in ("CpuAcc", "CpuRef") if name in available] or available
+    names = [wanted] if isinstance(wanted, str) else wanted
+    have = f"the backends here are {', '.join(available)}"
+    if not isinstance(names, (list, tuple)) or not names:
+        raise OptionError(f"backends takes a list of one or more names, got {wanted!r}; {have}")
+    for name in names:
+        if name not in (*available, *_ARMS_OWN):
+            raise OptionError(f"unknown backend {name!r}; {have}")
+    absent = " or ".join(name for name in names if name not in available)
+    if not (usable := [name for name in dict.fromkeys(names) if name in available]):
+        raise RuntimeNotFoundError(f"this Arm NN has no {absent}; {have}")
+    if absent:
+        import warnings
+
+        warnings.warn(f"running without {absent}; {have}", RuntimeWarning, stacklevel=7)
+    return usable

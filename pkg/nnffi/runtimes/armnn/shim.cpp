@@ -1,0 +1,201 @@
+// The C API of headers/armnn/armnn.h, over Arm NN's C++ one.
+
+#include <armnn/ArmNN.hpp>
+#include <armnnTfLiteParser/ITfLiteParser.hpp>
+
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#define _Bool bool
+#pragma GCC visibility push(default)
+extern "C" {
+#include "armnn.h"
+}
+#pragma GCC visibility pop
+
+// Arm NN 23.08 is major version 33, and 20.08 is 22.
+#define MODERN (ARMNN_MAJOR_VERSION >= 33)
+
+struct ArmnnRuntime {
+    armnn::IRuntimePtr runtime;
+    std::vector<std::string> backends;
+    // Arm NN numbers its networks, and registers them, without a lock of its own.
+    std::mutex loading;
+};
+
+struct ArmnnNetwork {
+    ArmnnRuntime *owner;
+    armnn::NetworkId id;
+    std::vector<armnn::BindingPointInfo> inputs, outputs;
+};
+
+struct ArmnnCall {
+    const ArmnnNetwork *network;
+    armnn::InputTensors inputs;
+    armnn::OutputTensors outputs;
+};
+
+namespace {
+
+thread_local std::string last_error;
+
+template <typename Body> int guarded(Body body) noexcept {
+    try {
+        body();
+        return 0;
+    } catch (const std::exception &error) {
+        last_error = error.what();
+    } catch (...) {
+        last_error = "an unknown exception";
+    }
+    return 1;
+}
+
+armnnTfLiteParser::ITfLiteParserPtr create_parser(const ArmnnOptions &options) {
+    armnnTfLiteParser::ITfLiteParser::TfLiteParserOptions parsing;
+    parsing.m_InferAndValidate = options.infer_shapes;
+#if MODERN
+    parsing.m_AllowExpandedDims = options.allow_expanded_dims;
+#endif
+    return armnnTfLiteParser::ITfLiteParser::Create(parsing);
+}
+
+auto optimizer_options(const ArmnnOptions &options) {
+    using Shapes = armnn::ShapeInferenceMethod;
+    const auto shapes = options.infer_shapes ? Shapes::InferAndValidate : Shapes::ValidateOnly;
+#if MODERN
+    armnn::OptimizerOptionsOpaque result(options.reduce_fp32_to_fp16, options.debug, false, shapes);
+    result.SetAllowExpandedDims(options.allow_expanded_dims);
+    result.AddModelOption({"GpuAcc", {{"FastMathEnabled", options.fast_math}}});
+    result.AddModelOption(
+        {"CpuAcc", {{"FastMathEnabled", options.fast_math}, {"NumberOfThreads", options.threads}}});
+    return result;
+#else
+    return armnn::OptimizerOptions(options.reduce_fp32_to_fp16, options.debug, false, shapes);
+#endif
+}
+
+armnn::IOptimizedNetworkPtr optimize(
+    const armnn::INetwork &graph, armnn::IRuntime &runtime, const ArmnnOptions &options) {
+    const std::vector<armnn::BackendId> backends(
+        options.backends, options.backends + options.backend_count);
+    std::vector<std::string> messages;
+    std::string reason;
+    try {
+        auto optimized = armnn::Optimize(
+            graph, backends, runtime.GetDeviceSpec(), optimizer_options(options),
+            armnn::Optional<std::vector<std::string> &>(messages));
+        if (optimized) return optimized;
+    } catch (const std::exception &error) {
+        reason = error.what();
+    }
+    for (const auto &message : messages) reason += "\n" + message;
+    throw std::runtime_error(reason);
+}
+
+} // namespace
+
+const char *armnn_version() { return ARMNN_VERSION; }
+
+const char *armnn_last_error() { return last_error.c_str(); }
+
+int armnn_create_runtime(const char *backends_path, ArmnnRuntime **runtime) {
+    return guarded([&] {
+        armnn::IRuntime::CreationOptions options;
+        options.m_DynamicBackendsPath = backends_path;
+        std::unique_ptr<ArmnnRuntime> made(
+            new ArmnnRuntime{armnn::IRuntime::Create(options), {}, {}});
+        for (const auto &backend : made->runtime->GetDeviceSpec().GetSupportedBackends())
+            made->backends.push_back(backend.Get());
+        *runtime = made.release();
+    });
+}
+
+void armnn_destroy_runtime(ArmnnRuntime *runtime) { delete runtime; }
+
+const char *armnn_backend(const ArmnnRuntime *runtime, uint32_t index) {
+    return index < runtime->backends.size() ? runtime->backends[index].c_str() : nullptr;
+}
+
+int armnn_load(
+    ArmnnRuntime *runtime, const void *model, uint32_t size, const ArmnnOptions *options,
+    ArmnnNetwork **network) {
+    return guarded([&] {
+        const auto *bytes = static_cast<const uint8_t *>(model);
+        const auto parser = create_parser(*options);
+        const auto graph = parser->CreateNetworkFromBinary({bytes, bytes + size});
+        std::unique_ptr<ArmnnNetwork> made(new ArmnnNetwork{runtime, 0, {}, {}});
+        for (const auto &name : parser->GetSubgraphInputTensorNames(0)) {
+            made->inputs.push_back(parser->GetNetworkInputBindingInfo(0, name));
+#if MODERN
+            made->inputs.back().second.SetConstant(true);
+#endif
+        }
+        for (const auto &name : parser->GetSubgraphOutputTensorNames(0))
+            made->outputs.push_back(parser->GetNetworkOutputBindingInfo(0, name));
+        const std::lock_guard<std::mutex> alone(runtime->loading);
+        auto optimized = optimize(*graph, *runtime->runtime, *options);
+        std::string reason;
+        if (runtime->runtime->LoadNetwork(made->id, std::move(optimized), reason) !=
+            armnn::Status::Success)
+            throw std::runtime_error(reason);
+        for (auto &[id, info] : made->outputs)
+            info = runtime->runtime->GetOutputTensorInfo(made->id, id);
+        *network = made.release();
+    });
+}
+
+void armnn_unload(ArmnnNetwork *network) {
+    guarded([&] {
+        const std::lock_guard<std::mutex> alone(network->owner->loading);
+        network->owner->runtime->UnloadNetwork(network->id);
+    });
+    delete network;
+}
+
+int armnn_describe(const ArmnnNetwork *network, uint32_t slot, ArmnnTensor *tensor) {
+    static_assert(armnn::MaxNumOfTensorDimensions <= std::extent_v<decltype(tensor->shape)>);
+    return guarded([&] {
+        const size_t count = network->inputs.size();
+        const auto &[id, info] =
+            slot < count ? network->inputs[slot] : network->outputs.at(slot - count);
+        *tensor = {info.GetNumBytes(), info.GetNumDimensions(), {}};
+        for (uint32_t axis = 0; axis < tensor->rank; axis++)
+            tensor->shape[axis] = info.GetShape()[axis];
+    });
+}
+
+int armnn_create_call(const ArmnnNetwork *network, void *const *memory, ArmnnCall **call) {
+    return guarded([&] {
+        std::unique_ptr<ArmnnCall> made(new ArmnnCall{network, {}, {}});
+        for (const auto &[id, info] : network->inputs)
+            made->inputs.emplace_back(id, armnn::ConstTensor(info, *memory++));
+        for (const auto &[id, info] : network->outputs)
+            made->outputs.emplace_back(id, armnn::Tensor(info, *memory++));
+        *call = made.release();
+    });
+}
+
+void armnn_destroy_call(ArmnnCall *call) { delete call; }
+
+int armnn_point(ArmnnCall *call, uint32_t slot, void *memory) {
+    return guarded([&] {
+        const auto move = [memory](auto &tensor) { tensor = {tensor.GetInfo(), memory}; };
+        const size_t count = call->inputs.size();
+        if (slot < count) move(call->inputs[slot].second);
+        else move(call->outputs.at(slot - count).second);
+    });
+}
+
+int armnn_run(const ArmnnCall *call) {
+    return guarded([&] {
+        const ArmnnNetwork &network = *call->network;
+        if (network.owner->runtime->EnqueueWorkload(network.id, call->inputs, call->outputs) !=
+            armnn::Status::Success)
+            throw std::runtime_error("a workload failed");
+    });
+}
