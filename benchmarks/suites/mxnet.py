@@ -97,6 +97,7 @@ def cases(folder):
         return _against_official(Workload(KIT.relu(folder, 1 << 24), inputs))
 
     yield Case("dense 4 to 3", dense, {"run, NumPy": 6})
+    yield Case("dense 4 to 3, defaults", lambda: dense(threads=None), {"run, NumPy": 6})
     yield Case(
         "dense, 1 to 8 rows in turn", lambda: dense(rows=tuple(range(1, 9))), {"run, NumPy": 1}
     )

@@ -6,6 +6,7 @@ import sys
 
 import mxnet as mx
 import numpy
+from mxnet.contrib.quantization import quantize_net
 from mxnet.gluon import nn
 
 random = numpy.random.RandomState(0)
@@ -114,6 +115,25 @@ def checkpoint():
     record("checkpoint", [[{"data": x}, module.get_outputs(), {}]])
 
 
+def quantised():
+    net, x = sequence(*convolution(), nn.Dense(5)), noise(2, 3, 8, 8)
+    net.initialize(mx.init.Xavier())
+    net.hybridize()
+    net(mx.nd.array(x))
+    batches = mx.io.NDArrayIter(x, numpy.zeros(2), 2)
+    net = quantize_net(net, calib_data=batches, calib_mode="naive", num_calib_examples=2)
+    net.hybridize()
+    record("quantised", [[{"data": x}, [net(mx.nd.array(x))], {}]])
+    net.export("quantised")
+
+
+def sparse():
+    table, x = mx.nd.array(noise(5, 3)).tostype("row_sparse"), mx.nd.array([4, 1])
+    net = mx.sym.Embedding(mx.sym.var("data"), mx.sym.var("table", stype="row_sparse"), 5, 3)
+    mx.model.save_checkpoint("sparse", 0, net, {"table": table}, {})
+    record("sparse", [[{"data": x}, net.eval(data=x, table=table), {}]])
+
+
 def python_operators():
     """The saved graph holds the address of a struct in this process."""
     op = mx.operator.NumpyOp()
@@ -130,5 +150,7 @@ os.chdir(sys.argv[1])
 mx.random.seed(0)
 gluon_exports()
 checkpoint()
+quantised()
+sparse()
 python_operators()
 numpy_shapes()

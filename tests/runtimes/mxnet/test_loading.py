@@ -184,6 +184,7 @@ def test_reads_the_graphs_of_older_releases(capfd):
         ("layer['inputs'][0] = [3, 0, 0]", "does not precede it"),
         ("layer['inputs'][0] = [0, 1, 0]", "output 1"),
         ("del layer['inputs'][1:]", "[data, weight, bias]"),
+        ("layer['inputs'][0] = [0.0, 0, 0]", "not whole numbers"),
         ("layer['op'] = 'Nope'", "Nope"),
         ("layer['attrs']['num_hidden'] = 'many'", "num_hidden"),
         ("layer['attrs']['num_hidden'] = 3", "not an MXNet graph"),

@@ -9,7 +9,7 @@ from tests.support.mxnet_official import answers, exported
 from tests.support.processes import script
 
 MODELS = """classifier features last_axis added_to_itself double two_inputs recurrent masked
-checkpoint numpy_shapes""".split()
+checkpoint quantised sparse numpy_shapes""".split()
 
 
 def assert_same(results, expected):

@@ -52,6 +52,19 @@ def test_threads_bounds_the_threads_that_a_run_starts(threads):
     assert int(printed) == threads - 1
 
 
+def test_a_tiny_model_starts_no_thread_by_default(tmp_path):
+    code = """
+        import os
+        nnffi.raw("mxnet")
+        if not (child := os.fork()):  # A child starts with no pool of threads.
+            nnffi.load(path).run([1, 2, 3, 4] * 64)
+            print(len(os.listdir("/proc/self/task")))
+        else:
+            os.waitpid(child, 0)
+    """
+    assert script(code, path=KIT.dense(tmp_path), env={"OMP_NUM_THREADS": 4}) == "1\n"
+
+
 def test_a_forked_child_runs_convolutions_on_several_threads():
     code = """
         import os

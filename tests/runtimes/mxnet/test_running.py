@@ -6,7 +6,7 @@ import pytest
 
 import nnffi
 from nnffi import NativeError, Tensor
-from nnffi.runtimes.mxnet.engine import MAX_EXECUTORS
+from nnffi.runtimes.mxnet.cache import MAX_EXECUTORS
 from tests.kits import dense
 from tests.kits.mxnet import KIT
 from tests.runtimes.mxnet.operators import flat
@@ -72,7 +72,7 @@ def test_many_shapes_keep_few_executors_and_an_old_binding_still_works(tmp_path)
         for count in range(2, 2 * MAX_EXECUTORS):
             rows = [[count, 0, 1, 2]] * count
             assert session.run(rows)[0].tolist() == dense(rows)
-        assert session._call_engine(lambda engine: len(engine._executors)) == MAX_EXECUTORS
+        assert session._call_engine(lambda engine: len(engine.executors)) == MAX_EXECUTORS
         assert step()[0].tolist() == dense([[1, 2, 3, 4]])
 
 

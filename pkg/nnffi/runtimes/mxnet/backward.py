@@ -9,7 +9,6 @@ from nnffi.core.lists import brief
 from nnffi.core.ports import Port
 from nnffi.core.session import Session
 from nnffi.core.tensor import Tensor
-from nnffi.runtimes.mxnet.api import api
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,8 +46,7 @@ def _backward(engine: MXNetEngine, inputs: list[Tensor], given: Any, wrt: Any) -
     for head in network.labels.values():
         raise StateError(f'the gradient of "{head}" needs its label; list that in inputs= at load')
     names = _differentiated(engine, wrt)
-    executor = engine.executor([tensor.shape for tensor in inputs], names)
-    api.MXSetNumOMPThreads(engine.threads)
+    executor = engine.executors.get([tensor.shape for tensor in inputs], names)
     outputs = network.call(executor.forward, inputs, engine.allocate)
     heads = _output_gradients(engine, outputs, given)
     return dict(zip(names, network.call(executor.backward, heads, engine.allocate)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from nnffi.core.engine import Call
-from nnffi.runtimes.mxnet.api import api, ffi
+from nnffi.runtimes.mxnet.api import api
 from nnffi.runtimes.mxnet.library import LIBRARY
 
 TYPE_CHECKING = False
@@ -30,7 +30,7 @@ class ForwardCall(Call):
     ) -> None:
         self._engine = engine
         self._shapes = [tensor.shape for tensor in inputs]
-        self._pointers = [ffi.cast("void *", tensor.pointer()) for tensor in (*inputs, *outputs)]
+        self._pointers = [tensor.pointer() for tensor in (*inputs, *outputs)]
         self._writes: list[list[Any]] = []
         self._reads: list[list[Any]] = []
         forward, network = self._flat(), engine.network
@@ -40,19 +40,14 @@ class ForwardCall(Call):
             super().__init__(forward)
 
     def _flat(self) -> Callable[[], int]:
-        """`Executor.forward` in one Python frame, which takes a fifth of the time on a tiny model."""
-        lib, threads, writes, reads = (
-            LIBRARY.open().lib,
-            self._engine.threads,
-            self._writes,
-            self._reads,
-        )
+        """`Executor.forward` in one Python frame. On a tiny model, frames are most of the time."""
+        lib, writes, reads = LIBRARY.open().lib, self._writes, self._reads
         set_threads, run = lib.MXSetNumOMPThreads, lib.MXExecutorForward
         copy_in, copy_out = lib.MXNDArraySyncCopyFromCPU, lib.MXNDArraySyncCopyToCPU
 
         def forward() -> int:
             executor = self._executor
-            set_threads(threads)
+            set_threads(executor.threads)
             for array, pointer, size in writes:
                 if copy_in(array, pointer, size):
                     return -1
@@ -72,7 +67,7 @@ class ForwardCall(Call):
         return forward()
 
     def activate(self) -> None:
-        executor = self._executor = self._engine.executor(self._shapes)
+        executor = self._executor = self._engine.executors.get(self._shapes)
         arrays = zip((*executor.inputs, *executor.outputs), self._pointers)
         copies = [[array.handle, pointer, array.size] for array, pointer in arrays]
         self._writes[:], self._reads[:] = copies[: len(self._shapes)], copies[len(self._shapes) :]

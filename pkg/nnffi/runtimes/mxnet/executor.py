@@ -10,7 +10,7 @@ from nnffi.core.resources import Resource
 from nnffi.core.tensor import zeros
 from nnffi.runtimes.mxnet.api import CPU, api, ffi
 from nnffi.runtimes.mxnet.arrays import MAX_ELEMENTS, Array
-from nnffi.runtimes.mxnet.library import Variable
+from nnffi.runtimes.mxnet.library import LIBRARY, Setting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 
     Allocate = Callable[[DType, Shape], Tensor]
 
+# With no more than this in weights, inputs and outputs, waking threads costs more than they save.
+_TINY_BYTES = 64 << 10
+
 
 class Executor:
     """`inputs` have the shapes of one call. `wrt` names the variables that get gradients.
@@ -38,6 +41,7 @@ class Executor:
         network: Network,
         inputs: Sequence[TensorInfo],
         wrt: Sequence[str],
+        threads: int | None,
         fuse: bool,
         neighbour: Executor | None,
     ) -> None:
@@ -63,7 +67,7 @@ class Executor:
                 arrays[name].write(zeros(types[name], arrays[name].shape))
         self.gradients = {n: Array.new(resource, arrays[n].dtype, arrays[n].shape) for n in wrt}
         # The backend called "default" fuses nothing. "NONE" would print a line at each binding.
-        with Variable("MXNET_SUBGRAPH_BACKEND", None if fuse else "default"):
+        with Setting("MXNET_SUBGRAPH_BACKEND", None if fuse else "default"):
             self.handle: Any = api.new(
                 resource,
                 api.MXExecutorFree,
@@ -78,9 +82,12 @@ class Executor:
                 neighbour.handle if neighbour and not self.dynamic else ffi.NULL,
             )
         self.outputs = [] if self.dynamic else self._outputs()
+        self.nbytes = sum(array.nbytes for array in (*arrays.values(), *self.outputs))
+        self.threads = threads or (LIBRARY.default_threads if self.nbytes > _TINY_BYTES else 1)
 
     def forward(self, inputs: Sequence[Tensor], allocate: Allocate) -> list[Tensor]:
         self.spent = True
+        api.MXSetNumOMPThreads(self.threads)
         for array, tensor in zip(self.inputs, inputs):
             array.write(tensor)
         api.MXExecutorForward(self.handle, bool(self.gradients))

@@ -195,6 +195,10 @@ def _check(document: Any, nested: bool = False) -> None:
 
 def _check_edges(edges: Any, limit: int, reader: str) -> None:
     for source, output, *_ in edges:
+        if not all(type(number) is int for number in (source, output)):
+            raise ValueError(
+                f"{reader} has the edge {[source, output]}, which is not whole numbers"
+            )
         if not (0 <= source < limit and output >= 0):
             raise ValueError(
                 f"{reader} reads output {output} of node {source}, which does not precede it"

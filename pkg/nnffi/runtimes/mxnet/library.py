@@ -20,8 +20,8 @@ _SIGACTION_BYTES = 256
 _OMP_PAUSE_HARD = 2
 
 
-class Variable:
-    """`with Variable(name, value):` sets an environment variable, unless `value` is None."""
+class Setting:
+    """`with Setting(name, value):` sets an environment variable, unless `value` is None."""
 
     def __init__(self, name: str, value: str | None) -> None:
         self._name, self._value = name, value
@@ -93,7 +93,7 @@ def _cores() -> int | None:
 def _start(lib: Any) -> None:
     """Make MXNet read the settings that it reads once."""
     # The threaded engine costs 50 us a run, hangs at a fork and crashes at exit.
-    with Variable("MXNET_ENGINE_TYPE", "NaiveEngine"):
+    with Setting("MXNET_ENGINE_TYPE", "NaiveEngine"):
         _without_line(b"MXNet start using engine", lib.MXNDArrayWaitAll)
     # Until this call, `_Native` is an unknown operator.
     lib.MXSymbolListAtomicSymbolCreators(ffi.new("uint32_t *"), ffi.new("void ***"))
@@ -101,7 +101,7 @@ def _start(lib: Any) -> None:
     symbol, array, executor = (ffi.new("void **") for _ in range(3))
     lib.MXSymbolCreateVariable(b"x", symbol)
     lib.MXNDArrayCreate([1], 1, 1, 0, 0, array)
-    with Variable("MXNET_SUBGRAPH_VERBOSE", os.environ.get("MXNET_SUBGRAPH_VERBOSE", "0")):
+    with Setting("MXNET_SUBGRAPH_VERBOSE", os.environ.get("MXNET_SUBGRAPH_VERBOSE", "0")):
         lib.MXExecutorBind(symbol[0], 1, 0, 1, array, [ffi.NULL], [0], 0, ffi.NULL, executor)
     lib.MXExecutorFree(executor[0])
     lib.MXNDArrayFree(array[0])
