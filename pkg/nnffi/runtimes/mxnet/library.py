@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from nnffi._ffi.mxnet import ffi
-from nnffi.core.host import allowed_cpus
 from nnffi.libraries.library import Library, UnfitError
 
 TYPE_CHECKING = False
@@ -48,6 +47,7 @@ class MXNetLibrary(Library):
     version_number = 0
     """As a saved graph states it: 10901 for 1.9.1."""
     default_threads = 1
+    """MXNet's own choice. More is many times slower on a busy machine, as OpenMP's threads spin."""
 
     def open_path(self, path: str) -> Raw:
         # MXNet's handler would replace faulthandler's, and turn any crash into a call of exit().
@@ -71,23 +71,12 @@ class MXNetLibrary(Library):
 
     def _tend_openmp(self, lib: Any) -> None:
         try:
-            self.default_threads = _cores() or lib.omp_get_max_threads()
+            self.default_threads = lib.omp_get_max_threads()
             pause = lib.omp_pause_resource_all
         except (AttributeError, ffi.error):
             return  # A build without OpenMP, or with one from before 5.0.
         # A child would wait for ever on the forking thread's pool. Stopped, it starts anew on demand.
         os.register_at_fork(before=lambda: pause(_OMP_PAUSE_HARD))
-
-
-def _cores() -> int | None:
-    """MXNet uses half of the CPUs, taking each core for two. Where each is one, use them all."""
-    if "OMP_NUM_THREADS" in os.environ:
-        return None
-    try:
-        with open("/sys/devices/system/cpu/smt/active", "rb") as file:
-            return (allowed_cpus() or os.cpu_count()) if file.read(1) == b"0" else None
-    except OSError:
-        return None
 
 
 def _start(lib: Any) -> None:
