@@ -4,6 +4,7 @@ import signal
 
 import pytest
 
+from tests import kits
 from tests.kits.mxnet import KIT
 from tests.support.mxnet_official import exported
 from tests.support.processes import python, script
@@ -95,3 +96,19 @@ def test_works_where_other_code_has_started_the_threaded_engine():
         theirs.MXNotifyShutdown()
     """
     script(code, library=require("mxnet").path)
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["first", "last"])
+@pytest.mark.parametrize("other", [name for name in kits.RUNTIMES if name != "mxnet"])
+def test_shares_a_process_with_another_runtime(tmp_path, other, step):
+    require(other)
+    pair = [(kit, kit.dense(tmp_path)) for kit in (KIT, kits.kit_for(other))][::step]
+    code = """
+        from tests.kits import dense
+        sessions = []
+        for path, options in models:
+            sessions.append(nnffi.load(path, threads=2, **options))
+            for session in sessions * 3:
+                assert session.run([[1, 2, 3, 4]])[0].tolist() == dense([[1, 2, 3, 4]])
+    """
+    script(code, models=[(str(path), kit.options(path)) for kit, path in pair])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from nnffi._ffi.mxnet import ffi
 from nnffi.core import process
 from nnffi.core.dtypes import DTYPES
@@ -48,8 +50,6 @@ class Api:
         return checked
 
     def error(self, status: int) -> NativeError:
-        import re
-
         text = ffi.string(LIBRARY.open().lib.MXGetLastError()).decode(errors="replace")
         message = re.sub(_LOG_NOISE, "", text.partition("Stack trace:")[0])
         return NativeError("mxnet", status, " ".join(message.split()))

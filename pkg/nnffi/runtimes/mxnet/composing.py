@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import count
 
 from nnffi.core.errors import OptionError
+from nnffi.runtimes.loading import load
 from nnffi.runtimes.mxnet import graph
 from nnffi.runtimes.mxnet.built_in import rehearse
 from nnffi.runtimes.mxnet.library import LIBRARY
@@ -83,8 +84,6 @@ class Symbol:
 
     def load(self, **options: Any) -> Session:
         """A session that runs this graph. The options are those of `nnffi.load`."""
-        from nnffi.runtimes.loading import load
-
         return load(self.to_json().encode(), operators=self.operators, **options)
 
     def _nodes(self) -> list[_Node]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Mapping, Sequence
@@ -33,15 +35,11 @@ def attributes(node: Node) -> dict[str, str]:
 
 
 def encode(document: object) -> bytes:
-    import json
-
     # MXNet's reader knows no \u escapes.
     return json.dumps(document, ensure_ascii=False).encode()
 
 
 def decode(text: bytes) -> Any:
-    import json
-
     return json.loads(text, strict=False)
 
 
