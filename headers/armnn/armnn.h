@@ -1,9 +1,7 @@
 /* nnffi declarations, format 1 */
 struct ArmnnCall;
 struct ArmnnNetwork;
-struct ArmnnRuntime;
 typedef unsigned int uint32_t; //@
-typedef struct ArmnnRuntime ArmnnRuntime;
 typedef struct ArmnnNetwork ArmnnNetwork;
 typedef struct ArmnnCall ArmnnCall;
 typedef struct {
@@ -23,10 +21,10 @@ typedef struct {
 } ArmnnTensor;
 const char *armnn_version(void);
 const char *armnn_last_error(void);
-int armnn_create_runtime(const char *backends_path, ArmnnRuntime **runtime);
-void armnn_destroy_runtime(ArmnnRuntime *runtime);
-const char *armnn_backend(const ArmnnRuntime *runtime, uint32_t index);
-int armnn_load(ArmnnRuntime *runtime, const void *model, uint32_t size, const ArmnnOptions *options, ArmnnNetwork **network);
+int armnn_create_runtime(const char *backends_path);
+void armnn_destroy_runtime(void);
+const char *armnn_backend(uint32_t index);
+int armnn_load(const void *model, uint32_t size, const ArmnnOptions *options, ArmnnNetwork **network);
 void armnn_unload(ArmnnNetwork *network);
 int armnn_describe(const ArmnnNetwork *network, uint32_t slot, ArmnnTensor *tensor);
 int armnn_create_call(const ArmnnNetwork *network, void *const *memory, ArmnnCall **call);

@@ -163,7 +163,7 @@ def test_a_free_size_is_fixed_as_the_file_has_it():
     [
         ('graph.operators[0]["inputs"][1] = 99', "uses tensor 99"),
         ('graph.operators[0]["options"] = None', "FULLY_CONNECTED lacks its options"),
-        ('del graph.operators[0]["inputs"][1:]', "too few operands|null tensor"),
+        ('del graph.operators[0]["inputs"][1:]', "FULLY_CONNECTED has too few operands"),
         ('graph.add("Mine", [3], graph.output("z", (1, 3)))', "not supported"),
         ('graph.input("spare", (1,))', 'unused input "spare"'),
         ('graph.add("RELU", [0], graph.output("y", (1, 4)))', 'two outputs are called "y"'),

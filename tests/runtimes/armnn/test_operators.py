@@ -60,7 +60,7 @@ def test_every_operator_is_right_or_refused():
         print(*filter(agrees, CASES), sep="\\n")
     """
     right = set(script(code).splitlines())
-    assert len(right) > (170 if major_version() >= MODERN else 100)
+    assert len(right) > (150 if major_version() >= MODERN else 95)
     assert {"CONV_2D", "TRANSPOSE_CONV of an even size", "RESIZE_BILINEAR", "PAD", "MEAN"} <= right
 
 

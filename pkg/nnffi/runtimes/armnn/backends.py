@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 PATH_VARIABLE = "NNFFI_ARMNN_BACKENDS_PATH"
 _ARMS_OWN = ("CpuAcc", "CpuRef", "GpuAcc", "GpuFsa", "TosaRef", "EthosNAcc")
 
-# It is never destroyed: that would unregister the backends of any other in the process.
-_runtime: tuple[Any, list[str]] | None = None
+_available: list[str] = []
 _creating = process.Lock()
 
 
@@ -28,37 +27,32 @@ def last_error() -> NativeError:
     return NativeError("armnn", 1, ". ".join(said) or "it gave no reason")
 
 
-def runtime() -> tuple[Any, list[str]]:
-    """The runtime, and the names of its backends."""
-    global _runtime
+def available_backends() -> list[str]:
+    """The backends that `nnffi.load(..., runtime="armnn", backends=)` can use here."""
     with process.Calling(), _creating:
-        _runtime = _runtime or _create()
-        return _runtime
+        _available[:] = _available or _create_runtime()
+        return _available[:]
 
 
-def _create() -> tuple[Any, list[str]]:
+def _create_runtime() -> list[str]:
+    """Once it has a backend it is never destroyed, which would unregister that for any other."""
     raw = LIBRARY.open()
     path = os.environ.get(PATH_VARIABLE, "")
     if path and not os.path.isdir(path):
         raise RuntimeNotFoundError(f"{PATH_VARIABLE} names {path}, which is not a folder")
-    made, names = raw.ffi.new("ArmnnRuntime **"), list[str]()
-    if raw.lib.armnn_create_runtime(os.fsencode(path and os.path.abspath(path)), made):
+    if raw.lib.armnn_create_runtime(os.fsencode(path and os.path.abspath(path))):
         raise last_error()
-    while name := raw.lib.armnn_backend(made[0], len(names)):
+    names: list[str] = []
+    while name := raw.lib.armnn_backend(len(names)):
         names.append(raw.ffi.string(name).decode())
     if names:
-        return made[0], sorted(names)
-    raw.lib.armnn_destroy_runtime(made[0])
+        return sorted(names)
+    raw.lib.armnn_destroy_runtime()
     if path:
         raise RuntimeNotFoundError(f"{PATH_VARIABLE} names {path}, which holds no Arm NN backend")
     from nnffi.libraries.shims import missing_packages
 
     raise missing_packages("a backend for Arm NN", f"libarmnn-cpuref-backend{major_version()}")
-
-
-def available_backends() -> list[str]:
-    """The backends that `nnffi.load(..., runtime="armnn", backends=)` can use here."""
-    return list(runtime()[1])
 
 
 def choose(wanted: Any) -> list[str]:

@@ -53,10 +53,12 @@ class ArmnnEngine(Engine):
         options.backends = resource.keep(ffi.new("char *[]", resource.keep(names)))
         options.backend_count, options.threads = len(names), threads or 0
         data = model.read()
+        if len(data) >> 31:
+            raise model.error("Arm NN reads models below 2 GB only")
         flat = flatmodel.read(model, data)
         check_model(model, flat, major_version())
         made = ffi.new("ArmnnNetwork **")
-        if lib.armnn_load(choice.runtime()[0], data, len(data), options, made):
+        if lib.armnn_load(data, len(data), options, made):
             error = choice.last_error()
             raise model.error(error.message) from error
         self._network = resource.own(made[0], lib.armnn_unload)

@@ -34,6 +34,8 @@ def check_model(model: Model, flat: FlatModel, major_version: int) -> None:
     for operator in graph.operators:
         operands = [graph.tensors[index] for index in operator.inputs if index >= 0]
         try:
+            if operator.name in _WEIGHTED and len(operands) < 2:
+                raise IndexError
             fault = _fault(operator, operands)
             if not fault and major_version < MODERN:
                 fault = _old_fault(operator, operands, graph.tensors[operator.outputs[0]])

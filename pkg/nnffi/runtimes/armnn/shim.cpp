@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #define _Bool bool
@@ -20,27 +21,23 @@ extern "C" {
 // Arm NN 23.08 is major version 33, and 20.08 is 22.
 #define MODERN (ARMNN_MAJOR_VERSION >= 33)
 
-struct ArmnnRuntime {
-    armnn::IRuntimePtr runtime;
-    std::vector<std::string> backends;
-    // Arm NN numbers its networks, and registers them, without a lock of its own.
-    std::mutex loading;
-};
-
 struct ArmnnNetwork {
-    ArmnnRuntime *owner;
     armnn::NetworkId id;
     std::vector<armnn::BindingPointInfo> inputs, outputs;
 };
 
 struct ArmnnCall {
-    const ArmnnNetwork *network;
+    armnn::NetworkId id;
     armnn::InputTensors inputs;
     armnn::OutputTensors outputs;
 };
 
 namespace {
 
+// A plain pointer, so that exit does not destroy it under a running thread.
+armnn::IRuntime *runtime;
+// Arm NN numbers its networks without a lock of its own.
+std::mutex loading;
 thread_local std::string last_error;
 
 template <typename Body> int guarded(Body body) noexcept {
@@ -79,15 +76,14 @@ auto optimizer_options(const ArmnnOptions &options) {
 #endif
 }
 
-armnn::IOptimizedNetworkPtr optimize(
-    const armnn::INetwork &graph, armnn::IRuntime &runtime, const ArmnnOptions &options) {
+armnn::IOptimizedNetworkPtr optimize(const armnn::INetwork &graph, const ArmnnOptions &options) {
     const std::vector<armnn::BackendId> backends(
         options.backends, options.backends + options.backend_count);
     std::vector<std::string> messages;
     std::string reason;
     try {
         auto optimized = armnn::Optimize(
-            graph, backends, runtime.GetDeviceSpec(), optimizer_options(options),
+            graph, backends, runtime->GetDeviceSpec(), optimizer_options(options),
             armnn::Optional<std::vector<std::string> &>(messages));
         if (optimized) return optimized;
     } catch (const std::exception &error) {
@@ -103,32 +99,29 @@ const char *armnn_version() { return ARMNN_VERSION; }
 
 const char *armnn_last_error() { return last_error.c_str(); }
 
-int armnn_create_runtime(const char *backends_path, ArmnnRuntime **runtime) {
+int armnn_create_runtime(const char *backends_path) {
     return guarded([&] {
         armnn::IRuntime::CreationOptions options;
         options.m_DynamicBackendsPath = backends_path;
-        std::unique_ptr<ArmnnRuntime> made(
-            new ArmnnRuntime{armnn::IRuntime::Create(options), {}, {}});
-        for (const auto &backend : made->runtime->GetDeviceSpec().GetSupportedBackends())
-            made->backends.push_back(backend.Get());
-        *runtime = made.release();
+        runtime = armnn::IRuntime::CreateRaw(options);
     });
 }
 
-void armnn_destroy_runtime(ArmnnRuntime *runtime) { delete runtime; }
+void armnn_destroy_runtime() { armnn::IRuntime::Destroy(std::exchange(runtime, nullptr)); }
 
-const char *armnn_backend(const ArmnnRuntime *runtime, uint32_t index) {
-    return index < runtime->backends.size() ? runtime->backends[index].c_str() : nullptr;
+const char *armnn_backend(uint32_t index) {
+    for (const auto &backend : runtime->GetDeviceSpec().GetSupportedBackends())
+        if (!index--) return backend.Get().c_str();
+    return nullptr;
 }
 
 int armnn_load(
-    ArmnnRuntime *runtime, const void *model, uint32_t size, const ArmnnOptions *options,
-    ArmnnNetwork **network) {
+    const void *model, uint32_t size, const ArmnnOptions *options, ArmnnNetwork **network) {
     return guarded([&] {
         const auto *bytes = static_cast<const uint8_t *>(model);
         const auto parser = create_parser(*options);
         const auto graph = parser->CreateNetworkFromBinary({bytes, bytes + size});
-        std::unique_ptr<ArmnnNetwork> made(new ArmnnNetwork{runtime, 0, {}, {}});
+        auto made = std::make_unique<ArmnnNetwork>();
         for (const auto &name : parser->GetSubgraphInputTensorNames(0)) {
             made->inputs.push_back(parser->GetNetworkInputBindingInfo(0, name));
 #if MODERN
@@ -137,22 +130,20 @@ int armnn_load(
         }
         for (const auto &name : parser->GetSubgraphOutputTensorNames(0))
             made->outputs.push_back(parser->GetNetworkOutputBindingInfo(0, name));
-        const std::lock_guard<std::mutex> alone(runtime->loading);
-        auto optimized = optimize(*graph, *runtime->runtime, *options);
+        const std::lock_guard<std::mutex> alone(loading);
+        auto optimized = optimize(*graph, *options);
         std::string reason;
-        if (runtime->runtime->LoadNetwork(made->id, std::move(optimized), reason) !=
-            armnn::Status::Success)
+        if (runtime->LoadNetwork(made->id, std::move(optimized), reason) != armnn::Status::Success)
             throw std::runtime_error(reason);
-        for (auto &[id, info] : made->outputs)
-            info = runtime->runtime->GetOutputTensorInfo(made->id, id);
+        for (auto &[id, info] : made->outputs) info = runtime->GetOutputTensorInfo(made->id, id);
         *network = made.release();
     });
 }
 
 void armnn_unload(ArmnnNetwork *network) {
     guarded([&] {
-        const std::lock_guard<std::mutex> alone(network->owner->loading);
-        network->owner->runtime->UnloadNetwork(network->id);
+        const std::lock_guard<std::mutex> alone(loading);
+        runtime->UnloadNetwork(network->id);
     });
     delete network;
 }
@@ -171,7 +162,7 @@ int armnn_describe(const ArmnnNetwork *network, uint32_t slot, ArmnnTensor *tens
 
 int armnn_create_call(const ArmnnNetwork *network, void *const *memory, ArmnnCall **call) {
     return guarded([&] {
-        std::unique_ptr<ArmnnCall> made(new ArmnnCall{network, {}, {}});
+        std::unique_ptr<ArmnnCall> made(new ArmnnCall{network->id, {}, {}});
         for (const auto &[id, info] : network->inputs)
             made->inputs.emplace_back(id, armnn::ConstTensor(info, *memory++));
         for (const auto &[id, info] : network->outputs)
@@ -193,9 +184,7 @@ int armnn_point(ArmnnCall *call, uint32_t slot, void *memory) {
 
 int armnn_run(const ArmnnCall *call) {
     return guarded([&] {
-        const ArmnnNetwork &network = *call->network;
-        if (network.owner->runtime->EnqueueWorkload(network.id, call->inputs, call->outputs) !=
-            armnn::Status::Success)
-            throw std::runtime_error("a workload failed");
+        const auto status = runtime->EnqueueWorkload(call->id, call->inputs, call->outputs);
+        if (status != armnn::Status::Success) throw std::runtime_error("a workload failed");
     });
 }
