@@ -16,6 +16,7 @@ struct LiteRtTensorBufferT;
 struct LiteRtTensorT;
 struct TfLiteContext;
 struct TfLiteDelegate;
+struct TfLiteNode;
 typedef int int32_t; //@
 typedef long int64_t; //@
 typedef unsigned long size_t; //@
@@ -198,6 +199,11 @@ typedef enum {
 } TfLiteDelegateFlags;
 typedef struct TfLiteContext TfLiteContext;
 typedef struct TfLiteDelegate TfLiteDelegate;
+typedef struct TfLiteNode TfLiteNode;
+typedef enum {
+    kTfLiteBuiltinDelegate = 51,
+    kTfLiteBuiltinCallOnce = 129,
+} TfLiteBuiltinOperator;
 typedef struct {
     int size;
     int data[];
@@ -267,7 +273,7 @@ struct TfLiteContext {
     void *ResizeTensor;
     void *ReportError;
     void *AddTensors;
-    void *GetNodeAndRegistration;
+    TfLiteStatus (*GetNodeAndRegistration)(TfLiteContext *context, int index, TfLiteNode **node, TfLiteRegistration **registration);
     TfLiteStatus (*ReplaceNodeSubsetsWithDelegateKernels)(TfLiteContext *context, TfLiteRegistration registration, const TfLiteIntArray *nodes, TfLiteDelegate *delegate);
 };
 typedef void (*LiteRtHostMemoryDeallocator)(void *address);

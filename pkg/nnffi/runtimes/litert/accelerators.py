@@ -61,14 +61,13 @@ class Accelerators:
         """Left to register itself, XNNPACK comes first, and takes every operator that it can."""
         self._add("xnnpack", _create_xnnpack)
 
-    def add_observer(self) -> list[Any]:
-        """A delegate that takes nothing. The list gets the `TfLiteContext` of each graph."""
-        contexts: list[Any] = []
+    def add_observer(self) -> dict[Any, Any]:
+        """A delegate that takes nothing. The dict gets the `TfLiteContext` of each graph, with a
+        copy of it that keeps the functions that TFLite offers to delegates alone."""
+        contexts: dict[Any, Any] = {}
 
         def prepare(context: Any, _: Any) -> int:
-            # It is shown them again whenever a resize makes TFLite apply the delegates anew.
-            if context not in contexts:
-                contexts.append(context)
+            contexts[context] = ffi.new("TfLiteContext *", context[0])
             return 0
 
         self._add_own("observer", prepare, lib.kTfLiteDelegateFlagsAllowDynamicTensors)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from nnffi.core.resources import Resource
     from nnffi.core.tensor import Tensor
     from nnffi.runtimes.litert.engine import LiteRtEngine
+    from nnffi.runtimes.litert.graph import Node
 
     Shape = tuple[int, ...]
 
@@ -34,7 +35,32 @@ def unsafe_to_lend(tensor: Tensor) -> bool:
     )
 
 
-class RunCall(Call):
+class LiteRtCall(Call):
+    """`shapes` are those of the inputs, then the outputs, and `tensors` hold their bytes."""
+
+    def __init__(
+        self, engine: LiteRtEngine, shapes: Sequence[Shape], tensors: Sequence[Tensor]
+    ) -> None:
+        self._engine, self._input_shapes = engine, tuple(shapes[: len(engine.inputs)])
+        self._slots = *engine.signature.inputs, *engine.signature.outputs
+        self._sizes = [tensor.nbytes for tensor in tensors]
+
+    def activate(self) -> None:
+        self._engine.resize(self._input_shapes)
+
+    def point(self, slot: int, pointer: Any) -> None:
+        if slot < len(self._input_shapes) and _ends_a_page(pointer, self._sizes[slot]):
+            raise ValueError  # The core then asks `run`, which can copy it.
+        self._place(slot, pointer)
+
+    def error(self, status: Any) -> Exception:
+        return self._engine.error(status)
+
+    def _place(self, slot: int, pointer: Any) -> None:
+        raise NotImplementedError
+
+
+class RunCall(LiteRtCall):
     """`LiteRtRunCompiledModel`, over tensor buffers that wrap the caller's memory."""
 
     def __init__(
@@ -44,38 +70,48 @@ class RunCall(Call):
         shapes: Sequence[Shape],
         tensors: Sequence[Tensor],
     ) -> None:
-        """`shapes` are those of the inputs, then the outputs, and `tensors` hold their bytes."""
-        self._engine, signature = engine, engine.signature
-        count = len(signature.inputs)
-        self._input_shapes = tuple(shapes[:count])
+        super().__init__(engine, shapes, tensors)
         self._buffers = buffers = ffi.new("LiteRtTensorBuffer[]", len(tensors))
         resource.defer(_destroy, buffers)
-        self._forms = []
-        for index, slot in enumerate((*signature.inputs, *signature.outputs)):
-            shape, tensor = shapes[index], tensors[index]
-            type_ = ffi.new("LiteRtRankedTensorType *", (slot.element, (len(shape), False, shape)))
-            self._forms.append((type_, tensor.nbytes, buffers + index))
-            self._wrap(index, tensor.pointer())
+        self._types = [
+            ffi.new("LiteRtRankedTensorType *", (slot.element, (len(shape), False, shape)))
+            for slot, shape in zip(self._slots, shapes)
+        ]
+        for slot, tensor in enumerate(tensors):
+            self._place(slot, tensor.pointer())
+        count = len(engine.inputs)
         sides = count, buffers + 0, len(tensors) - count, buffers + count
-        super().__init__(lib.LiteRtRunCompiledModel, engine.compiled, signature.index, *sides)
+        self.function = lib.LiteRtRunCompiledModel
+        self.arguments = engine.compiled, engine.signature.index, *sides
 
-    def activate(self) -> None:
-        self._engine.resize(self._input_shapes)
-
-    def point(self, slot: int, pointer: Any) -> None:
-        if slot < len(self._input_shapes) and _ends_a_page(pointer, self._forms[slot][1]):
-            raise ValueError  # The core then asks `run`, which can copy it.
-        self._wrap(slot, pointer)
-
-    def error(self, status: Any) -> Exception:
-        return self._engine.error(status)
-
-    def _wrap(self, slot: int, pointer: Any) -> None:
-        type_, nbytes, place = self._forms[slot]
-        old = place[0]
-        check(lib.LiteRtCreateTensorBufferFromHostMemory(type_, pointer, nbytes, ffi.NULL, place))
+    def _place(self, slot: int, pointer: Any) -> None:
+        old, wrap = self._buffers[slot], lib.LiteRtCreateTensorBufferFromHostMemory
+        check(wrap(self._types[slot], pointer, self._sizes[slot], ffi.NULL, self._buffers + slot))
         if old:
             lib.LiteRtDestroyTensorBuffer(old)
+
+
+class NodeCall(LiteRtCall):
+    """For a graph that is one XNNPACK node: that node's own `invoke`.
+
+    It saves the 0.5 us in which LiteRT registers the buffers at each run, and takes memory at any
+    address.
+    """
+
+    def __init__(
+        self, engine: LiteRtEngine, node: Node, shapes: Sequence[Shape], tensors: Sequence[Tensor]
+    ) -> None:
+        super().__init__(engine, shapes, tensors)
+        self._pointers = [tensor.pointer() for tensor in tensors]
+        self.function, self.arguments = node.invoke, node.arguments
+
+    def activate(self) -> None:
+        super().activate()
+        for slot, pointer in enumerate(self._pointers):
+            self._place(slot, pointer)
+
+    def _place(self, slot: int, pointer: Any) -> None:
+        self._pointers[slot] = self._engine.graph.tensor(self._slots[slot]).data = pointer
 
 
 def _destroy(buffers: Any) -> None:

@@ -11,7 +11,7 @@ from nnffi.core.host import libc
 from nnffi.core.resources import Resource
 from nnffi.runtimes.litert.accelerators import operators_taken
 from nnffi.runtimes.litert.api import error, ffi, get, lib, text
-from nnffi.runtimes.litert.calls import RunCall, unsafe_to_lend
+from nnffi.runtimes.litert.calls import NodeCall, RunCall, unsafe_to_lend
 from nnffi.runtimes.litert.compiling import KERNELS, Compiled, tidy
 from nnffi.runtimes.litert.delegate import Delegate
 from nnffi.runtimes.litert.describing import Signature
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from nnffi.core.engine import Call
     from nnffi.core.models import Model
+    from nnffi.core.tensor import Tensor
+    from nnffi.runtimes.litert.graph import Node
 
     Shape = tuple[int, ...]
 
@@ -32,7 +34,6 @@ _sharing = process.Lock()
 
 class LiteRtEngine(Engine):
     borrows = True
-    alignment = 64
     handle_options = ("delegates",)
 
     def __init__(
@@ -57,10 +58,10 @@ class LiteRtEngine(Engine):
         self.inputs = tuple(slot.info for slot in self.signature.inputs)
         self.outputs = tuple(slot.info for slot in self.signature.outputs)
         self.survives_fork = threads == 1 and not named
-        self._graph = Graph(self.compiled, compiled.contexts, self.signature)
+        self.graph = Graph(self.compiled, compiled.contexts, self.signature)
         slots = *self.signature.inputs, *self.signature.outputs
         for slot in slots:
-            slot.info.shape = self._graph.declared_shape(slot)
+            slot.info.shape = self.graph.declared_shape(slot)
         self._layouts = ffi.new("LiteRtLayout[]", len(self.outputs))
         self._shapes: tuple[Shape, ...] | None = None
         self._dynamic: bool | None = None
@@ -69,6 +70,8 @@ class LiteRtEngine(Engine):
         self._firsts = [ports.index(tensor) for tensor in ports]
         self._aliased = len(set(ports)) < len(ports)
         self.gate.call(self._try_shapes, model)
+        self._node = None if named else self._only_node(model)
+        self.alignment = 1 if self._node else lib.LITERT_HOST_MEMORY_BUFFER_ALIGNMENT
         taken = operators_taken(self.compiled) if named else {}
         self.metadata = {
             "signatures": self.signature.keys,
@@ -106,7 +109,7 @@ class LiteRtEngine(Engine):
         """LiteRT looks at the operators only now: an unknown one would fail the first run."""
         free = any(None in (info.shape or ()) for info in self.inputs)
         try:
-            self.resize(tuple(map(self._graph.shape, self.signature.inputs)))
+            self.resize(tuple(map(self.graph.shape, self.signature.inputs)))
         except NativeError as failure:
             # A free size starts as 1, which a sound model need not take.
             if not free or "unresolved custom op" in failure.message or "Flex" in failure.message:
@@ -115,7 +118,22 @@ class LiteRtEngine(Engine):
         for info, slot in zip(self.outputs, self.signature.outputs):
             # Files often state no shape for the outputs of a custom operator.
             if not (free or self._dynamic):
-                info.shape = self._graph.shape(slot)
+                info.shape = self.graph.shape(slot)
+
+    def _only_node(self, model: Model) -> Node | None:
+        """The XNNPACK node that has taken the whole graph, if one has."""
+        if self._aliased or self._dynamic is not False or not self.graph.computes_outputs():
+            return None
+        nodes = self.graph.nodes()
+        if not nodes or nodes[-1].code != lib.kTfLiteBuiltinDelegate:
+            return None
+        # These give a model's variables their first values, and do nothing in later runs.
+        if any(node.code != lib.kTfLiteBuiltinCallOnce for node in nodes[:-1]):
+            return None
+        for node in nodes[:-1]:
+            if status := node.invoke(*node.arguments):
+                raise model.error(self.error(status).message)
+        return nodes[-1]
 
     def resize(self, shapes: tuple[Shape, ...]) -> None:
         if shapes == self._shapes:
@@ -130,14 +148,14 @@ class LiteRtEngine(Engine):
         allocate = lib.LiteRtGetCompiledModelOutputTensorLayouts
         self._check(allocate(self.compiled, index, len(self._layouts), self._layouts, True))
         if self._dynamic is None:
-            self._dynamic = self._graph.is_dynamic()
+            self._dynamic = self.graph.is_dynamic()
         self._shapes = shapes
 
     def output_shapes(
         self, shapes: Sequence[Shape | None], wanted: Sequence[int]
     ) -> list[Shape] | None:
         self.resize(tuple(shape or () for shape in shapes))
-        return None if self._dynamic else list(map(self._graph.shape, self.signature.outputs))
+        return None if self._dynamic else list(map(self.graph.shape, self.signature.outputs))
 
     def prepare(
         self,
@@ -149,7 +167,12 @@ class LiteRtEngine(Engine):
         tensors = *inputs, *outputs
         if self._dynamic or self._aliased or any(map(unsafe_to_lend, tensors)):
             return None
-        return RunCall(self, resource, [tensor.shape for tensor in tensors], tensors)
+        return self._call(resource, [tensor.shape for tensor in tensors], tensors)
+
+    def _call(self, resource: Resource, shapes: Sequence[Shape], tensors: Sequence[Tensor]) -> Call:
+        if self._node:
+            return NodeCall(self, self._node, shapes, tensors)
+        return RunCall(self, resource, shapes, tensors)
 
     def run(self, inputs: Sequence[Any], wanted: Sequence[int]) -> list[Any]:
         shapes = [tensor.shape for tensor in inputs]
@@ -168,10 +191,11 @@ class LiteRtEngine(Engine):
                     self.allocate(self.outputs[index].dtype if known else UINT8, shapes[-1])
                 )
         with Resource() as resource:
-            call = RunCall(self, resource, shapes, tensors)
-            self._check(call.function(*call.arguments) if known else self._graph.run_hidden(call))
+            call = self._call(resource, shapes, tensors)
+            call.activate()
+            self._check(call.function(*call.arguments) if known else self.graph.run_hidden(call))
         if known is None:
-            return list(map(self._graph.read, self.signature.outputs))
+            return list(map(self.graph.read, self.signature.outputs))
         results = enumerate(tensors[len(inputs) :], len(inputs))
         return [result if self._firsts[n] == n else result.copy() for n, result in results]
 

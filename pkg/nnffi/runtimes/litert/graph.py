@@ -1,4 +1,4 @@
-"""The TFLite tensors under a compiled model, for the outputs that LiteRT's C API cannot give.
+"""The TFLite graph under a compiled model, for what LiteRT's C API cannot give.
 
 LiteRT 2.4.1 refuses to run if an output is one that a kernel sizes as it runs, such as that of
 WHERE or WHILE. It skips constant outputs, though. So for such a graph the outputs pass for
@@ -18,7 +18,7 @@ from nnffi.runtimes.litert.api import check, ffi, lib, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping
     from typing import Any
 
     from nnffi.core.engine import Call
@@ -29,13 +29,22 @@ if TYPE_CHECKING:
 _NEVER = ffi.cast("bool(*)(void *)", libc.getauxval)
 
 
+class Node:
+    """`invoke(*arguments)` runs it."""
+
+    def __init__(self, code: int, invoke: Any, *arguments: Any) -> None:
+        self.code, self.arguments = code, arguments
+        # Declared with this type, the field would close a cycle of types on which cffi 2.1 aborts.
+        self.invoke = ffi.cast("int(*)(TfLiteContext *, TfLiteNode *)", invoke)
+
+
 class Graph:
-    def __init__(self, compiled: Any, contexts: Sequence[Any], signature: Signature) -> None:
+    def __init__(self, compiled: Any, contexts: Mapping[Any, Any], signature: Signature) -> None:
         slots = *signature.inputs, *signature.outputs
         # TFLite shows a delegate its graphs in order, but may leave some out.
         self._context = next(
             context
-            for context in reversed(contexts[: signature.graph + 1])
+            for context in reversed(list(contexts)[: signature.graph + 1])
             if len(contexts) == signature.graph_count
             or not signature.graph
             or all(
@@ -44,7 +53,7 @@ class Graph:
                 for slot in slots
             )
         )
-        self._compiled = compiled
+        self._compiled, self._functions = compiled, contexts[self._context]
         self._results = {slot.tensor for slot in signature.outputs}
         self._results -= {slot.tensor for slot in signature.inputs}
         self._hidden: list[tuple[Any, int, int, Any]] = []
@@ -54,6 +63,25 @@ class Graph:
         for tensor in (self._context.tensors + index for index in self._results):
             if tensor.allocation_type == lib.kTfLiteNonCpu:
                 tensor.allocation_type = lib.kTfLiteArenaRw
+
+    def tensor(self, slot: Slot) -> Any:
+        """Valid until the next resize."""
+        return self._context.tensors + slot.tensor
+
+    def nodes(self) -> list[Node]:
+        """Those that a run goes through, in order."""
+        plan, found = ffi.new("TfLiteIntArray **"), []
+        node, kernel = ffi.new("TfLiteNode **"), ffi.new("TfLiteRegistration **")
+        check(self._functions.GetExecutionPlan(self._context, plan))
+        for index in _sizes(plan[0]):
+            check(self._functions.GetNodeAndRegistration(self._context, index, node, kernel))
+            found.append(Node(kernel[0].builtin_code, kernel[0].invoke, self._context, node[0]))
+        return found
+
+    def computes_outputs(self) -> bool:
+        """Whether no output is a constant."""
+        types = (self._context.tensors[index].allocation_type for index in self._results)
+        return all(each == lib.kTfLiteArenaRw for each in types)
 
     def shape(self, slot: Slot) -> tuple[int, ...]:
         return _sizes(self._context.tensors[slot.tensor].dims)
