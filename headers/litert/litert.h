@@ -202,7 +202,6 @@ typedef struct TfLiteDelegate TfLiteDelegate;
 typedef struct TfLiteNode TfLiteNode;
 typedef enum {
     kTfLiteBuiltinDelegate = 51,
-    kTfLiteBuiltinCallOnce = 129,
 } TfLiteBuiltinOperator;
 typedef struct {
     int size;

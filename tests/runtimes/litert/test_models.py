@@ -7,6 +7,7 @@ import pytest
 import nnffi
 from nnffi import ModelError, NativeError, OptionError, Tensor
 from nnffi.runtimes.flatmodel import schema
+from tests.kits import dense
 from tests.kits.litert import KIT
 from tests.support import flat_models
 from tests.support.flat_models import Graph
@@ -79,6 +80,18 @@ def test_outputs_that_are_inputs_repeats_or_constants():
             assert results[3].tolist() == [n, 0]
 
 
+@pytest.mark.parametrize("kernels", ["xnnpack", "builtin"])
+def test_bindings_and_large_runs_of_several_shapes_take_turns(tmp_path, kernels):
+    """With XNNPACK alone its node is called directly; otherwise the run goes through LiteRT."""
+    with nnffi.load(KIT.dense(tmp_path), kernels=kernels) as session:
+        feeds = [[[n % 5, count % 7, 0, 1] for n in range(count)] for count in (1, 3, 3000)]
+        steps = [session.bind(Tensor(rows, "float32")) for rows in feeds]
+        for _ in range(REPEATS):
+            for step, rows in zip(steps, feeds):
+                assert lists(step()) == [dense(rows)]
+                assert lists(session.run(Tensor(rows[::-1], "float32"))) == [dense(rows[::-1])]
+
+
 def test_text():
     graph = Graph()
     operands = graph.input("words", (None,), "string"), graph.input("picks", (None,), "int32")
@@ -137,10 +150,13 @@ def test_a_truncated_file_is_called_so(tmp_path):
 
 
 @pytest.mark.parametrize("side", [4, 64])
-def test_memory_that_ends_at_an_unreadable_page(tmp_path, side):
+@pytest.mark.parametrize("whole", [True, False], ids=["xnnpack alone", "with other kernels"])
+def test_memory_that_ends_at_an_unreadable_page(tmp_path, side, whole):
     graph, shape = Graph(), (1, side, side, 3)
     window = {"stride_w": 1, "stride_h": 1, "width": 2, "height": 2}
     graph.add("MAX_POOL_2D", [graph.input("x", shape)], graph.output("y", shape), **window)
+    if not whole:
+        graph.add("RANK", [0], graph.output("rank", (), "int32"))
     code = """
         import ctypes, mmap
         end, size = 2 << 16, 12 * side * side
@@ -151,9 +167,17 @@ def test_memory_that_ends_at_an_unreadable_page(tmp_path, side):
         assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(after), ctypes.c_size_t(1 << 16), 0) == 0
         session = nnffi.load(path)
         step = session.bind(x)
-        for value in [x.copy()] * 3 + [x] * 3:
-            for (y,) in (session.run(value), step()):
+        for value in [x] * 3 + [x.copy()] * 3 + [x] * 3:
+            for y, *_ in (session.run(value), step()):
                 assert y.tolist()[0][-1][-1] == [0, 0, 5]
+        memoryview(x)[-1] = 6
+        assert step()[0].tolist()[0][-1][-1] == [0, 0, 6]
+        source = x.copy()
+        step = session.bind(source, outputs={"y": x})
+        for n in range(3):
+            memoryview(source)[-1] = n
+            step()
+            assert memoryview(x)[-1] == n
     """
     script(code, path=graph.save(tmp_path / "pool.tflite"), side=side)
 

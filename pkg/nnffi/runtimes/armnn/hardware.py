@@ -35,9 +35,9 @@ def is_gpu_acc_supported() -> bool:
 
 def opencl_devices() -> list[str]:
     """The names of the devices of the first OpenCL library that has any."""
-    from nnffi._ffi.opencl import ffi
-
     with process.Calling():
+        from nnffi._ffi.armnn import ffi
+
         for library in OPENCL_LIBRARIES:
             try:
                 # Drivers start threads, which would crash if it were unloaded.

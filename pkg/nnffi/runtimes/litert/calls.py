@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from nnffi.core.resources import Resource
     from nnffi.core.tensor import Tensor
     from nnffi.runtimes.litert.engine import LiteRtEngine
-    from nnffi.runtimes.litert.graph import Node
 
     Shape = tuple[int, ...]
 
@@ -44,6 +43,15 @@ class LiteRtCall(Call):
         self._engine, self._input_shapes = engine, tuple(shapes[: len(engine.inputs)])
         self._slots = *engine.signature.inputs, *engine.signature.outputs
         self._sizes = [tensor.nbytes for tensor in tensors]
+        self._copies: dict[int, tuple[Any, Any]] = {}
+
+    def copy_through(self, tensors: Sequence[Tensor], lent: Sequence[Tensor]) -> None:
+        """Where the runtime was lent a copy of a tensor, keep the two alike at each run."""
+        for slot, (tensor, twin) in enumerate(zip(tensors, lent)):
+            if twin is not tensor:
+                self._copies[slot] = tensor.pointer(), twin.pointer()
+        if self._copies:
+            self._function, self.function = self.function, self._copying
 
     def activate(self) -> None:
         self._engine.resize(self._input_shapes)
@@ -52,9 +60,21 @@ class LiteRtCall(Call):
         if slot < len(self._input_shapes) and _ends_a_page(pointer, self._sizes[slot]):
             raise ValueError  # The core then asks `run`, which can copy it.
         self._place(slot, pointer)
+        self._copies.pop(slot, None)
 
     def error(self, status: Any) -> Exception:
         return self._engine.error(status)
+
+    def _copying(self, *arguments: Any) -> Any:
+        count = len(self._input_shapes)
+        for slot, (theirs, ours) in self._copies.items():
+            if slot < count:
+                ffi.memmove(ours, theirs, self._sizes[slot])
+        status = self._function(*arguments)
+        for slot, (theirs, ours) in self._copies.items():
+            if slot >= count and not status:
+                ffi.memmove(theirs, ours, self._sizes[slot])
+        return status
 
     def _place(self, slot: int, pointer: Any) -> None:
         raise NotImplementedError
@@ -99,11 +119,11 @@ class NodeCall(LiteRtCall):
     """
 
     def __init__(
-        self, engine: LiteRtEngine, node: Node, shapes: Sequence[Shape], tensors: Sequence[Tensor]
+        self, engine: LiteRtEngine, node: Call, shapes: Sequence[Shape], tensors: Sequence[Tensor]
     ) -> None:
         super().__init__(engine, shapes, tensors)
         self._pointers = [tensor.pointer() for tensor in tensors]
-        self.function, self.arguments = node.invoke, node.arguments
+        self.function, self.arguments = node.function, node.arguments
 
     def activate(self) -> None:
         super().activate()

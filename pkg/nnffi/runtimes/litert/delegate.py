@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 
+from nnffi.core import process
 from nnffi.core.errors import OptionError, RuntimeNotFoundError
-from nnffi.core.handles import NativeObject
+from nnffi.core.gates import Gate
+from nnffi.core.handles import NativeObject, resolve
 from nnffi.core.models import absolute
 from nnffi.core.ports import is_mapping
 
@@ -14,7 +16,9 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from nnffi.core.gates import Gate
+    from nnffi.core.resources import Resource
+
+_sharing = process.Lock()
 
 
 class Delegate(NativeObject):
@@ -58,7 +62,7 @@ class Delegate(NativeObject):
         return {key: option_text(key, value) for key, value in options.items()}
 
     def _create(self) -> Any:
-        from nnffi._ffi.tflite_plugin import ffi
+        from nnffi._ffi.litert import ffi
 
         try:
             plugin = ffi.dlopen(self.library, os.RTLD_NOW | os.RTLD_LOCAL | os.RTLD_NODELETE)
@@ -84,6 +88,31 @@ class Delegate(NativeObject):
 def remake(cls: type[Delegate], options: dict[str, str], library: str) -> Delegate:
     """Pickles name this function."""
     return cls(options, library=library)
+
+
+def adopt(dependant: Resource, given: Any) -> tuple[list[Delegate], Gate]:
+    """The `delegates` option, made to outlive `dependant`, and the gate for its runs.
+
+    No delegate promises to be re-entrant, so the sessions that share one take turns.
+    """
+    delegates = []
+    for each in given if isinstance(given, (list, tuple)) else [] if given is None else [given]:
+        if isinstance(each, (str, dict, os.PathLike)):
+            raise OptionError(f"delegates takes a list of Delegate objects, got {each!r}")
+        delegate = resolve(each, Delegate)
+        if delegate._resource.generation != process.generation:
+            # This one is the parent process's.
+            delegate = remake(type(delegate), delegate.options, delegate.library)
+        dependant.depend_on(delegate._resource)
+        delegates.append(delegate)
+    with _sharing:
+        gates = {delegate._gate for delegate in delegates if delegate._gate}
+        if len(gates) > 1:
+            raise OptionError("these delegates already serve separate sessions; make new ones")
+        gate = gates.pop() if gates else Gate()
+        for delegate in delegates:
+            delegate._gate = gate
+    return list(dict.fromkeys(delegates)), gate
 
 
 def option_text(key: str, value: Any) -> str:

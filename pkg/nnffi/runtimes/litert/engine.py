@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from nnffi.core import process
 from nnffi.core.dtypes import STRING, UINT8
 from nnffi.core.engine import Engine
 from nnffi.core.errors import InputError, NativeError, OptionError
-from nnffi.core.handles import resolve
 from nnffi.core.host import libc
 from nnffi.core.resources import Resource
 from nnffi.runtimes.litert.accelerators import operators_taken
 from nnffi.runtimes.litert.api import error, ffi, get, lib, text
-from nnffi.runtimes.litert.calls import NodeCall, RunCall, unsafe_to_lend
+from nnffi.runtimes.litert.calls import LiteRtCall, NodeCall, RunCall, unsafe_to_lend
 from nnffi.runtimes.litert.compiling import KERNELS, Compiled, tidy
-from nnffi.runtimes.litert.delegate import Delegate
+from nnffi.runtimes.litert.delegate import adopt
 from nnffi.runtimes.litert.describing import Signature
 from nnffi.runtimes.litert.graph import Graph, text_bytes
 
@@ -25,11 +23,8 @@ if TYPE_CHECKING:
     from nnffi.core.engine import Call
     from nnffi.core.models import Model
     from nnffi.core.tensor import Tensor
-    from nnffi.runtimes.litert.graph import Node
 
     Shape = tuple[int, ...]
-
-_sharing = process.Lock()
 
 
 class LiteRtEngine(Engine):
@@ -49,7 +44,8 @@ class LiteRtEngine(Engine):
         super().__init__(resource)
         if not isinstance(kernels, str) or kernels not in KERNELS:
             raise OptionError(f"kernels is one of {', '.join(KERNELS)}, got {kernels!r}")
-        named = {f"delegate {n}": each for n, each in enumerate(self._adopt(delegates))}
+        adopted, self.gate = adopt(resource, delegates)
+        named = {f"delegate {n}": each for n, each in enumerate(adopted)}
         pointers = {name: each._pointer for name, each in named.items()}
         threads = threads or 1
         compiled = self.gate.call(Compiled, resource, model, threads, kernels, pointers)
@@ -70,7 +66,8 @@ class LiteRtEngine(Engine):
         self._firsts = [ports.index(tensor) for tensor in ports]
         self._aliased = len(set(ports)) < len(ports)
         self.gate.call(self._try_shapes, model)
-        self._node = None if named else self._only_node(model)
+        plain = self._dynamic is False and not self._aliased and not named
+        self._node = self.graph.only_node() if plain else None
         self.alignment = 1 if self._node else lib.LITERT_HOST_MEMORY_BUFFER_ALIGNMENT
         taken = operators_taken(self.compiled) if named else {}
         self.metadata = {
@@ -82,28 +79,6 @@ class LiteRtEngine(Engine):
 
             message = f"the delegate from {idle.library} took no operator of {model.label}"
             warnings.warn(message, RuntimeWarning, stacklevel=6)
-
-    def _adopt(self, given: Any) -> list[Delegate]:
-        """The delegates now outlive this engine. No delegate promises to be re-entrant, so the
-        sessions that share one take turns."""
-        delegates = []
-        for each in given if isinstance(given, (list, tuple)) else [] if given is None else [given]:
-            if isinstance(each, (str, dict)) or hasattr(each, "__fspath__"):
-                raise OptionError(f"delegates takes a list of Delegate objects, got {each!r}")
-            delegate = resolve(each, Delegate)
-            if delegate._resource.generation != process.generation:
-                remake, arguments = delegate.__reduce__()
-                delegate = remake(*arguments)  # The parent process keeps its own.
-            self.resource.depend_on(delegate._resource)
-            delegates.append(delegate)
-        with _sharing:
-            gates = {delegate._gate for delegate in delegates if delegate._gate}
-            if len(gates) > 1:
-                raise OptionError("these delegates already serve separate sessions; make new ones")
-            self.gate = gates.pop() if gates else self.gate
-            for delegate in delegates:
-                delegate._gate = self.gate
-        return list(dict.fromkeys(delegates))
 
     def _try_shapes(self, model: Model) -> None:
         """LiteRT looks at the operators only now: an unknown one would fail the first run."""
@@ -119,21 +94,6 @@ class LiteRtEngine(Engine):
             # Files often state no shape for the outputs of a custom operator.
             if not (free or self._dynamic):
                 info.shape = self.graph.shape(slot)
-
-    def _only_node(self, model: Model) -> Node | None:
-        """The XNNPACK node that has taken the whole graph, if one has."""
-        if self._aliased or self._dynamic is not False or not self.graph.computes_outputs():
-            return None
-        nodes = self.graph.nodes()
-        if not nodes or nodes[-1].code != lib.kTfLiteBuiltinDelegate:
-            return None
-        # These give a model's variables their first values, and do nothing in later runs.
-        if any(node.code != lib.kTfLiteBuiltinCallOnce for node in nodes[:-1]):
-            return None
-        for node in nodes[:-1]:
-            if status := node.invoke(*node.arguments):
-                raise model.error(self.error(status).message)
-        return nodes[-1]
 
     def resize(self, shapes: tuple[Shape, ...]) -> None:
         if shapes == self._shapes:
@@ -165,11 +125,16 @@ class LiteRtEngine(Engine):
         wanted: Sequence[int],
     ) -> Call | None:
         tensors = *inputs, *outputs
-        if self._dynamic or self._aliased or any(map(unsafe_to_lend, tensors)):
+        if self._dynamic or self._aliased:
             return None
-        return self._call(resource, [tensor.shape for tensor in tensors], tensors)
+        lent = [tensor.copy() if unsafe_to_lend(tensor) else tensor for tensor in tensors]
+        call = self._call(resource, [tensor.shape for tensor in tensors], resource.keep(lent))
+        call.copy_through(tensors, lent)
+        return call
 
-    def _call(self, resource: Resource, shapes: Sequence[Shape], tensors: Sequence[Tensor]) -> Call:
+    def _call(
+        self, resource: Resource, shapes: Sequence[Shape], tensors: Sequence[Tensor]
+    ) -> LiteRtCall:
         if self._node:
             return NodeCall(self, self._node, shapes, tensors)
         return RunCall(self, resource, shapes, tensors)

@@ -11,6 +11,7 @@ from struct import pack, unpack_from
 
 from nnffi.core.callbacks import Faults
 from nnffi.core.dtypes import STRING, UINT8
+from nnffi.core.engine import Call
 from nnffi.core.errors import InputError
 from nnffi.core.host import libc
 from nnffi.core.tensor import Tensor, TextTensor, empty, wrap
@@ -21,21 +22,11 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from nnffi.core.engine import Call
     from nnffi.core.info import TensorInfo
     from nnffi.runtimes.litert.describing import Signature, Slot
 
 # A cancellation function cannot be removed. This one gives false for NULL, and needs no GIL.
 _NEVER = ffi.cast("bool(*)(void *)", libc.getauxval)
-
-
-class Node:
-    """`invoke(*arguments)` runs it."""
-
-    def __init__(self, code: int, invoke: Any, *arguments: Any) -> None:
-        self.code, self.arguments = code, arguments
-        # Declared with this type, the field would close a cycle of types on which cffi 2.1 aborts.
-        self.invoke = ffi.cast("int(*)(TfLiteContext *, TfLiteNode *)", invoke)
 
 
 class Graph:
@@ -68,20 +59,20 @@ class Graph:
         """Valid until the next resize."""
         return self._context.tensors + slot.tensor
 
-    def nodes(self) -> list[Node]:
-        """Those that a run goes through, in order."""
-        plan, found = ffi.new("TfLiteIntArray **"), []
-        node, kernel = ffi.new("TfLiteNode **"), ffi.new("TfLiteRegistration **")
+    def only_node(self) -> Call | None:
+        """The `invoke` of a delegate's node, if that alone computes every output."""
+        tensors, plan = self._context.tensors, ffi.new("TfLiteIntArray **")
         check(self._functions.GetExecutionPlan(self._context, plan))
-        for index in _sizes(plan[0]):
-            check(self._functions.GetNodeAndRegistration(self._context, index, node, kernel))
-            found.append(Node(kernel[0].builtin_code, kernel[0].invoke, self._context, node[0]))
-        return found
-
-    def computes_outputs(self) -> bool:
-        """Whether no output is a constant."""
-        types = (self._context.tensors[index].allocation_type for index in self._results)
-        return all(each == lib.kTfLiteArenaRw for each in types)
+        constant = any(tensors[n].allocation_type != lib.kTfLiteArenaRw for n in self._results)
+        if constant or plan[0].size != 1:
+            return None
+        node, kernel = ffi.new("TfLiteNode **"), ffi.new("TfLiteRegistration **")
+        check(self._functions.GetNodeAndRegistration(self._context, plan[0].data[0], node, kernel))
+        if kernel[0].builtin_code != lib.kTfLiteBuiltinDelegate:
+            return None
+        # Declared with this type, the field would close a cycle of types on which cffi 2.1 aborts.
+        invoke = ffi.cast("int(*)(TfLiteContext *, TfLiteNode *)", kernel[0].invoke)
+        return Call(invoke, self._context, node[0])
 
     def shape(self, slot: Slot) -> tuple[int, ...]:
         return _sizes(self._context.tensors[slot.tensor].dims)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nnffi._ffi.stdio import ffi
+from nnffi._ffi.litert import ffi
 from nnffi.core import process
 
 _libc = ffi.dlopen(None)
