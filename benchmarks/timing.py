@@ -12,7 +12,8 @@ from tests.support.downloads import clean_environment
 
 WORKER = Path(__file__).with_name("worker.py")
 WARM_UP_SECONDS = 0.25
-TURN_SECONDS = 0.015
+WARM_UP_CALLS = 24
+TURN_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,11 @@ class _Running:
         env = {**clean_environment(), **contender.env}
         self._process = stack.enter_context(subprocess.Popen(command, env=env, text=True, **pipes))
         self._process.stdin.write(greeting)
-        self.count, spent = 1, 0
+        self.count, spent, calls = 1, 0, 0
         self.seconds()
-        while spent < WARM_UP_SECONDS:
+        while spent < WARM_UP_SECONDS or calls < WARM_UP_CALLS:
             each = self.seconds()
-            spent += each * self.count
+            spent, calls = spent + each * self.count, calls + self.count
             self.count = max(1, min(4 * self.count, int(TURN_SECONDS / each)))
 
     def seconds(self):

@@ -30,3 +30,4 @@ int sched_getaffinity(int pid, size_t size, void *mask);
 unsigned long getauxval(unsigned long type);
 void *dlopen(const char *path, int flags);
 void *dlsym(void *library, const char *name);
+int madvise(void *memory, size_t size, int advice);

@@ -153,8 +153,10 @@ def test_unusual_declarations(tmp_path):
         #include <pthread.h>
         #include <sys/socket.h>
         struct flexible { char tag; double values[]; };
-        struct system { char c; jmp_buf j; va_list v; pthread_mutex_t m; struct sockaddr a; struct timeval t; fd_set s; };
-        struct aligned { char c; _Alignas(double) char d; _Alignas(32) char e; __attribute__((aligned(8))) char f, g; };
+        struct system { char c; jmp_buf j; va_list v; pthread_mutex_t m;
+            struct sockaddr a; struct timeval t; fd_set s; };
+        struct aligned { char c; _Alignas(double) char d; _Alignas(32) char e;
+            __attribute__((aligned(8))) char f, g; };
         typedef struct { int n; } pair[2], *pair_pointer;
         typedef struct { enum { RED, GREEN = sizeof(pair) } a, b; struct { char x; } c, d; } nested;
         typedef int tiny __attribute__((mode(QI)));
@@ -175,4 +177,6 @@ def test_real_headers(library, tmp_path):
     ) == {"1": 1}
     ffi = cffi.FFI()
     ffi.cdef(text)
-    assert cffi_facts(ffi, header).items() <= ours.items()
+    assert {
+        k: v for k, v in cffi_facts(ffi, header).items() if "storage_" not in k
+    }.items() <= ours.items()

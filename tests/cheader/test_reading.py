@@ -165,7 +165,8 @@ def test_includes_that_multiply_are_refused(tmp_path):
 def fuzz(folder, seed, rounds):
     """Damage a header at random. Each result is a HeaderError, or a model that survives its baseline."""
     chance = random.Random(seed)
-    extra = "struct s { int a : 3, *b[2]; union { char c; }; } __attribute__((packed, aligned(4)));\n#pragma pack(2)\n"
+    extra = "struct s { int a : 3, *b[2]; union { char c; }; } "
+    extra += "__attribute__((packed, aligned(4)));\n#pragma pack(2)\n"
     words = (
         (DIALECTS + CLEAN + extra)
         .replace("\n", " \n ")

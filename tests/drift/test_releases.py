@@ -65,7 +65,12 @@ def mxnet_header(version, tag):
 
 def test_mxnet_releases():
     found = failures(mxnet_header("1.6.0", "any"), mxnet_header("1.9.1", "manylinux2014_x86_64"))
-    assert found == {}
+    changed = "MXLoadLib", "MXQuantizeSymbol", "MXOptimizeForBackend"
+    removed = "MXNDArrayGetShape64", "MXSymbolInferShape64", "MXSymbolInferShapePartial64"
+    assert set(found) == {
+        *(("function-signature-changed", name) for name in changed),
+        *(("function-removed", name) for name in removed),
+    }
 
 
 def test_our_own_binding_is_scoped_to_what_it_calls(tmp_path):

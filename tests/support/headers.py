@@ -4,7 +4,7 @@ import platform
 
 from nnffi.cheader import read_header
 from nnffi.cheader.layout import Layouts
-from nnffi.cheader.model import BUILT_IN, Constant, Enum, Named, Record, Typedef
+from nnffi.cheader.model import BUILT_IN, Constant, Named, Record
 from nnffi.libraries.manifests import manifest
 from nnffi.libraries.wheels import sha256
 from nnffi.runtimes.catalogue import RUNTIMES
@@ -48,13 +48,13 @@ def _names(header):
     """C's name for each struct, union and enum that has one."""
     for name, declared in header.types.items():
         tagged = header.tagged(Named(name))
+        defined = getattr(tagged, "members", None) or getattr(tagged, "fields", None) is not None
         if (
-            declared.place.file != BUILT_IN
-            and tagged
-            and (isinstance(declared, Typedef) or not declared.anonymous)
+            defined
+            and declared.place.file != BUILT_IN
+            and not getattr(declared, "anonymous", False)
         ):
-            if tagged.members if isinstance(tagged, Enum) else tagged.fields is not None:
-                yield name, tagged
+            yield name, tagged
 
 
 def our_facts(header):

@@ -10,6 +10,7 @@ import numpy
 from nnffi.core import lists
 from nnffi.core.dtypes import DTYPES, STRING, DType
 from nnffi.core.errors import InputError, RuntimeNotFoundError
+from nnffi.core.narrow import pack_bits, unpack_bits
 from nnffi.core.tensor import Tensor, TextTensor, wrap
 
 ndarray = numpy.ndarray
@@ -32,16 +33,14 @@ def from_array(data: Any) -> Tensor | None:
     """None for a scalar, or an array of Python numbers: those take the dtype that is asked for."""
     array = data if type(data) is ndarray else numpy.asarray(data)
     dtype = _STANDARD.get(array.dtype)
-    if dtype is None or array is not data:
-        if isinstance(data, numpy.generic):
-            return None
+    if array is not data and isinstance(data, numpy.generic):
+        return None
+    if dtype is None:
         if array.dtype.kind in "OSUT":
             return _from_objects(array)
         if (dtype := DTYPES.get(array.dtype.name)) is None:
             raise InputError(f"NumPy's {array.dtype} is not a known dtype")
         if dtype.packed:
-            from nnffi.core.narrow import pack_bits
-
             return wrap(bytearray(pack_bits(array.tobytes(), dtype.bits)), dtype, array.shape)
         if not dtype.standard:
             array = array.view(dtype.code)
@@ -53,7 +52,7 @@ def from_array(data: Any) -> Tensor | None:
 
 
 def _from_objects(array: Any) -> Tensor | None:
-    values = array.ravel().tolist()
+    values = (array if array.ndim == 1 else array.ravel()).tolist()
     if values and not isinstance(values[0], (str, bytes)):
         return None
     return wrap(lists.texts(values), STRING, array.shape, TextTensor)
@@ -62,15 +61,12 @@ def _from_objects(array: Any) -> Tensor | None:
 def to_array(tensor: Tensor) -> Any:
     data, dtype, shape = tensor._data, tensor._dtype, tensor._shape
     if dtype is STRING:
-        array = numpy.empty(len(data), object)
-        array[:] = data
-        return array.reshape(shape)
+        array = numpy.fromiter(data, object, len(data))
+        return array if len(shape) == 1 else array.reshape(shape)
     if not tensor._dense:
         array = numpy.asarray(data)
         return array.view() if dtype.standard else array.view(numpy_dtype(dtype))
     if dtype.packed:
-        from nnffi.core.narrow import unpack_bits
-
         data = unpack_bits(tensor.tobytes(), dtype.bits, tensor.size)
     elif isinstance(data, memoryview):
         # Unlike the constructor, `frombuffer` keeps the buffer from being resized.
@@ -78,13 +74,10 @@ def to_array(tensor: Tensor) -> Any:
     return ndarray(shape, numpy_dtype(dtype), data)
 
 
-def to_arrays(values: list[Any]) -> list[Any]:
-    """Results, with each tensor, those in sequences too, as an array."""
-    return [
-        to_array(value)
-        if isinstance(value, Tensor)
-        else to_arrays(value)
-        if type(value) is list and value and type(value[0]) is not dict
-        else value
-        for value in values
-    ]
+def presented(value: Any) -> Any:
+    """A result, with each tensor, those in sequences too, as an array."""
+    if isinstance(value, Tensor):
+        return to_array(value)
+    if type(value) is list and value and type(value[0]) is not dict:
+        return list(map(presented, value))
+    return value

@@ -7,11 +7,11 @@ from math import prod
 from nnffi.core.errors import InputError
 from nnffi.core.gates import Permit
 from nnffi.core.handles import NativeObject
-from nnffi.core.host import PYPY, address, ffi
+from nnffi.core.host import PYPY, ffi
 from nnffi.core.info import describe
 from nnffi.core.ports import is_mapping
 from nnffi.core.resources import Building, Resource, Use
-from nnffi.core.tensor import Tensor, empty, is_aligned, view_of, zeros
+from nnffi.core.tensor import Tensor, empty, is_aligned, overlap, view_of, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -186,7 +186,7 @@ class Binding(NativeObject):
         ]
         outputs = [
             t
-            if is_aligned(t, engine.alignment) and not any(_overlap(t, x) for x in fed)
+            if is_aligned(t, engine.alignment) and not any(overlap(t, x) for x in fed)
             else empty(t.dtype, t.shape)
             for t in results
         ]
@@ -274,15 +274,10 @@ def _bound_outputs(runner: Runner, outputs: Any) -> tuple[tuple[int, ...], dict[
         tensor = _in_place(port, value)
         if tensor.readonly:
             raise InputError(f"{port.label} cannot be bound to read-only memory")
-        if any(_overlap(tensor, other) for other in given.values()):
+        if any(overlap(tensor, other) for other in given.values()):
             raise InputError(f"{port.label} cannot be bound to the memory of another output")
         given[index] = tensor
     return signature.every_output, given
-
-
-def _overlap(a: Tensor, b: Tensor) -> bool:
-    start_a, start_b = address(a.pointer()), address(b.pointer())
-    return max(start_a, start_b) < min(start_a + a.nbytes, start_b + b.nbytes)
 
 
 def _copies(targets: Sequence[Any], sources: Sequence[Any]) -> list[tuple[Any, Any]]:

@@ -48,12 +48,36 @@ class Call:
         """
         raise NotImplementedError
 
+    def variant(self, slot: int, tensor: Tensor) -> object:
+        """What to store in `self.chosen[slot]` for the next run to use this tensor."""
+        raise NotImplementedError
+
+    def forget_variants(self, slot: int) -> None:
+        raise NotImplementedError
+
     def put(self, index: int, value: Any) -> None:
         """Before each run, supply an input that was prepared as None."""
         raise NotImplementedError
 
     def take(self, index: int) -> Any:
         """After each run, hand over an output that was prepared as None."""
+        raise NotImplementedError
+
+
+class Control:
+    """One call's time limit and run options."""
+
+    __slots__ = ()
+
+    def admits(self, call: Call) -> bool:
+        """Whether the run may be made through this call. If so, a stop makes the call fail."""
+        raise NotImplementedError
+
+    def run(self, inputs: Sequence[Any], wanted: Sequence[int]) -> list[Any]:
+        """Like `Engine.run`, but raises `CancelledError` once stopped."""
+        raise NotImplementedError
+
+    def close(self) -> None:
         raise NotImplementedError
 
 
@@ -83,6 +107,8 @@ class Engine:
     """`Call.point` is implemented, so that repeated runs on large tensors copy nothing."""
     floats = False
     """`Call.put` and `Call.take` are implemented, so `prepare` may be given None for a value."""
+    reshapes = False
+    """`prepare_any_shape` is implemented, so that runs whose shapes keep changing are fast too."""
     alignment = 1
     """The runtime needs memory to start on a multiple of this, which is at most 64."""
     path_options: tuple[str, ...] = ()
@@ -119,6 +145,16 @@ class Engine:
         """
         raise NotImplementedError
 
+    def prepare_any_shape(
+        self,
+        resource: Resource,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        wanted: Sequence[int],
+    ) -> Call | None:
+        """Like `prepare`, for a call that has `variant` and `chosen`."""
+        raise NotImplementedError
+
     def output_shapes(
         self, shapes: Sequence[Shape | None], wanted: Sequence[int]
     ) -> list[Shape] | None:
@@ -151,10 +187,7 @@ class Engine:
                 raise call.error(status)
         return outputs
 
-    def run_controlled(
-        self, inputs: Sequence[Any], wanted: Sequence[int], timeout: float | None, options: object
-    ) -> list[Any]:
-        """`run`, with a time limit or the runtime's own run options."""
+    def control(self, timeout: float | None, options: object) -> Control:
         raise OptionError("this runtime cannot stop a run, so it takes no timeout or run options")
 
     def allocate(self, dtype: DType, shape: Shape) -> Tensor:

@@ -63,7 +63,7 @@ class TensorInfo:
         return hash((self.name, self.dtype, self.shape))
 
     def __getstate__(self) -> tuple[None, dict[str, object]]:
-        return None, {name: getattr(self, name) for name in self.__slots__}
+        return None, {name: getattr(self, name) for name in TensorInfo.__slots__}
 
     def __repr__(self) -> str:
         return f"TensorInfo({', '.join(f'{k}={v!r}' for k, v in self.to_dict().items())})"

@@ -6,6 +6,7 @@ import struct
 from itertools import chain
 from math import prod
 
+from nnffi.core import process
 from nnffi.core.dtypes import DType
 from nnffi.core.errors import InputError
 
@@ -92,9 +93,7 @@ def brief(value: object) -> str:
 
 def _pack(dtype: DType, values: Sequence[Any]) -> bytes:
     if not dtype.standard:
-        from nnffi.core import narrow
-
-        return narrow.encode(dtype, values)
+        return bytes(process.imported("nnffi.core.narrow").encode(dtype, values))
     if dtype.kind == "complex":
         values = [part for value in values for part in (value.real, value.imag)]
     elif dtype.kind == "bool" and not {False, True}.issuperset(values):
@@ -105,9 +104,7 @@ def _pack(dtype: DType, values: Sequence[Any]) -> bytes:
 
 def unpack(dtype: DType, data: bytes, count: int) -> list[Any]:
     if not dtype.standard:
-        from nnffi.core import narrow
-
-        return narrow.decode(dtype, data, count)
+        return list(process.imported("nnffi.core.narrow").decode(dtype, data, count))
     if dtype.kind == "complex":
         parts = struct.unpack(f"={2 * count}{dtype.code[-1]}", data)
         return list(map(complex, parts[::2], parts[1::2]))
@@ -116,15 +113,16 @@ def unpack(dtype: DType, data: bytes, count: int) -> list[Any]:
 
 def texts(values: Sequence[Any]) -> list[str]:
     """The values as text. Bytes are read as UTF-8."""
-    if {str}.issuperset(map(type, values)):
+    try:
+        "".join(values)  # The quickest test that they are all text.
+    except TypeError:
+        pass
+    else:
         return list(values)
     for value in values:
         if not isinstance(value, (str, bytes)):
             raise InputError(f"{brief(value)} is not text")
-    return [
-        v.decode(errors="surrogateescape") if isinstance(v, bytes) else str.__str__(v)
-        for v in values
-    ]
+    return [v.decode(errors="surrogateescape") if isinstance(v, bytes) else v for v in values]
 
 
 def swap_bytes(data: bytes, width: int) -> bytearray:

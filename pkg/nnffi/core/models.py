@@ -58,6 +58,12 @@ class Model:
         """All of the model's bytes."""
         return self.data if self.data is not None else self._read(self.path or "", -1)
 
+    def tail(self, size: int) -> bytes:
+        """The model's last bytes."""
+        if self.data is not None or not self.version:
+            return (self.data or b"")[-size:]
+        return self._read(self.path or "", size, max(0, self.version[0] - size))
+
     def _read_head(self, path: str) -> bytes:
         try:
             status = os.stat(path)
@@ -73,9 +79,10 @@ class Model:
         self.version = status.st_size, status.st_mtime_ns
         return self._read(path, _HEAD_BYTES)
 
-    def _read(self, path: str, size: int) -> bytes:
+    def _read(self, path: str, size: int, start: int = 0) -> bytes:
         try:
             with open(path, "rb") as file:
+                file.seek(start)
                 return file.read(size)
         except OSError as error:
             raise self.error(error.strerror) from None

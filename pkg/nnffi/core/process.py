@@ -14,6 +14,7 @@ from _thread import RLock, get_ident
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 PATIENCE = 30.0
 """Seconds that a fork or the exit waits for running calls."""
@@ -32,6 +33,7 @@ at_exit: list[Callable[[], object]] = []
 """Run last to first with every other thread out, once every handle is closed."""
 at_exit_first: list[Callable[[], object]] = []
 
+_modules: dict[str, Any] = {}
 _inside: list[int] = []
 _postponed: list[Callable[[], object]] = []
 _forking = RLock()
@@ -150,6 +152,14 @@ class Calling:
 
     def __exit__(self, *_: object) -> None:
         leave()
+
+
+def imported(name: str) -> Any:
+    """A module that is left out of start-up. A fork in mid-import would leave its lock held."""
+    if name not in _modules:
+        with Calling():
+            _modules[name] = __import__(name, fromlist=["__name__"])
+    return _modules[name]
 
 
 os.register_at_fork(

@@ -7,7 +7,7 @@ from nnffi.core.binding import Binding
 from nnffi.core.errors import InvalidHandleError, OptionError
 from nnffi.core.handles import NativeObject
 from nnffi.core.resources import Building, Resource, Use
-from nnffi.core.runner import Runner, no_plan
+from nnffi.core.runner import Runner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,13 +31,17 @@ if TYPE_CHECKING:
         def reduce(self) -> tuple[Any, ...]: ...
 
 
+def _no_plan(_inputs: tuple[Any, ...], _outputs: object) -> None:
+    return None
+
+
 class Session(NativeObject):
     """A loaded model. `nnffi.load` makes one."""
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         self._recipe = recipe
-        self._hot: Callable[[tuple[Any, ...], object], list[Any] | None] = no_plan
+        self._hot: Callable[[tuple[Any, ...], object], list[Any] | None] = _no_plan
         self._runner: Runner | None = None
         self._checked_in = -1
         self._loading = process.Lock()
@@ -73,9 +77,13 @@ class Session(NativeObject):
         if timeout is None and options is None:
             return self._hot(inputs, outputs) or self._run(inputs, outputs)
         runner = self._current()
-        if timeout is not None and not (isinstance(timeout, (int, float)) and timeout >= 0):
-            raise OptionError(f"timeout takes a number of seconds, got {timeout!r}")
-        return runner.run_unplanned(inputs, outputs, None, timeout, options)
+        if timeout is not None and not (isinstance(timeout, (int, float)) and timeout > 0):
+            raise OptionError(f"timeout takes a positive number of seconds, got {timeout!r}")
+        control = runner.engine.control(timeout, options)
+        try:
+            return runner.run(inputs, outputs, control)
+        finally:
+            control.close()
 
     def bind(
         self, *inputs: Any, outputs: Sequence[Any] | Mapping[str, Any] | None = None
@@ -93,7 +101,8 @@ class Session(NativeObject):
     def _run(self, inputs: tuple[Any, ...], outputs: object) -> list[Any]:
         runner = self._current()
         results = runner.run(inputs, outputs)
-        self._hot = runner.hot
+        if runner.latest:
+            self._hot = runner.latest.run
         return results
 
     def _call_engine(self, function: Callable[[Any], T]) -> T:

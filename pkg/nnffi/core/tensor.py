@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from math import prod
 
-from nnffi.core import dtypes, lists, memory
+from nnffi.core import dtypes, lists, memory, process
 from nnffi.core.dtypes import STRING, UINT8, DType
 from nnffi.core.errors import InputError
 from nnffi.core.exporter import Exporter
@@ -107,9 +107,7 @@ class Tensor(Exporter):
 
     def numpy(self) -> Any:
         """A NumPy array over the same memory. Text and packed types are copied."""
-        from nnffi.core import arrays
-
-        return arrays.to_array(self)
+        return arrays().to_array(self)
 
     def pointer(self) -> Any:
         """A cffi `void *` to the elements. It does not keep the tensor alive."""
@@ -219,6 +217,16 @@ def is_aligned(tensor: Tensor, alignment: int = 1) -> bool:
     return not address(tensor._pinned()) % max(alignment, tensor._dtype.itemsize)
 
 
+def overlap(a: Tensor, b: Tensor) -> bool:
+    """Whether two dense tensors share any memory."""
+    start_a, start_b = address(a._pinned()), address(b._pinned())
+    return max(start_a, start_b) < min(start_a + a.nbytes, start_b + b.nbytes)
+
+
+def arrays() -> Any:
+    return process.imported("nnffi.core.arrays")
+
+
 def view_of(data: Any) -> Tensor | None:
     """A tensor over the memory of an array or a buffer. None for lists, scalars and text."""
     if isinstance(data, Tensor):
@@ -226,9 +234,8 @@ def view_of(data: Any) -> Tensor | None:
     if isinstance(data, (list, tuple, float, int, str)):
         return None
     if hasattr(data, "__array__"):
-        from nnffi.core import arrays
-
-        return arrays.from_array(data)
+        tensor: Tensor | None = arrays().from_array(data)
+        return tensor
     try:
         view = memoryview(data)
         found = dtypes.of_buffer(view.format, view.itemsize)

@@ -92,7 +92,7 @@ class Library:
 
     def open_path(self, path: str) -> Raw:
         """Raises `UnfitError` if the library at this path cannot be used."""
-        ffi = __import__(f"nnffi._ffi.{self.name}", fromlist=["ffi"]).ffi
+        ffi = process.imported(f"nnffi._ffi.{self.name}").ffi
         self.before_open(path)
         try:
             # Unloading a runtime crashes its threads, and global symbols clash between runtimes.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from nnffi.core import process
 from nnffi.core.errors import OptionError, RuntimeNotFoundError
 
 TYPE_CHECKING = False
@@ -29,7 +30,7 @@ _IDENTIFIERS = {b"ORTM": "ort", b"TFL3": "tflite", b"CIR0": "circle", b"MSL2": "
 def _member(runtime: str, module: str, name: str) -> Any:
     if not isinstance(runtime, str) or runtime not in RUNTIMES:
         raise OptionError(f"unknown runtime {runtime!r}; the runtimes are {', '.join(RUNTIMES)}")
-    return getattr(__import__(f"nnffi.runtimes.{runtime}.{module}", fromlist=[name]), name)
+    return getattr(process.imported(f"nnffi.runtimes.{runtime}.{module}"), name)
 
 
 def library(runtime: str) -> Library:

@@ -84,7 +84,7 @@ def checked_threads(threads: Any) -> int | None:
 
 def _require_numpy() -> None:
     try:
-        import numpy  # noqa: F401
+        process.imported("nnffi.core.arrays")
     except ImportError:
         raise OptionError("numpy=True needs NumPy; run: pip install numpy") from None
 

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from math import prod
+
+from nnffi.core.dtypes import DTYPES
 from nnffi.core.engine import Call
 from nnffi.core.host import address
+from nnffi.core.tensor import Tensor, TextTensor, wrap
+from nnffi.runtimes.onnxruntime import texts
 from nnffi.runtimes.onnxruntime.api import api, ffi
+from nnffi.runtimes.onnxruntime.control import Switch
 from nnffi.runtimes.onnxruntime.values import Values, release
+from nnffi.runtimes.onnxruntime.zipmap import Zipped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +28,8 @@ _ADDRESSES_REMEMBERED = 4
 
 class RunCall(Call):
     """`Run`, over values made once. It serves every provider and every kind of value."""
+
+    _steady = True
 
     def __init__(
         self,
@@ -51,6 +60,7 @@ class RunCall(Call):
         self._forms: list[Any] = []
         self._floating: list[int] = []
         self._put: dict[int, Any] = {}
+        self._scores: dict[int, tuple[Any, Any]] = {}
         resource.defer(self._release)
         for slot, tensor in enumerate([*(inputs[n] for n in fed), *outputs]):
             self._forms.append(tensor and (tensor.dtype, tensor.shape))
@@ -58,18 +68,9 @@ class RunCall(Call):
                 self._floating.append(slot)
             else:
                 self._place(slot, tensor.pointer())
-        self._options = api.new(resource, api.CreateRunOptions)
+        self.switch = Switch(resource)
         arguments = self._names, slots, count, self._names + count, len(outputs), slots + count
-        super().__init__(api.Run, engine.session, self._options, *arguments)
-        if None in outputs:
-            self._floating_outputs = [slot for slot in self._floating if slot >= count]
-            self.function = self._run_afresh
-
-    def _run_afresh(self, *arguments: Any) -> Any:
-        # A value left in an output's slot would be taken for memory to write into.
-        release(self._slots, self._floating_outputs)
-        self._values.lent.clear()
-        return api.Run(*arguments)
+        super().__init__(api.Run, engine.session, self.switch.pointer, *arguments)
 
     def _place(self, slot: int, pointer: Any) -> None:
         made = self._made[slot]
@@ -86,20 +87,45 @@ class RunCall(Call):
 
     def put(self, index: int, value: Any) -> None:
         slot = self._slot_of[index]
+        if type(value) is TextTensor and self._put.get(slot) == value._shape:
+            texts.fill(self._slots[slot], value._data, self._infos[slot].name)
+            return
         release(self._slots, (slot,))
-        self._put[slot] = value
+        self._put[slot] = None
         self._values.write(self._slots + slot, value, self._infos[slot])
         self._values.lent.clear()
+        self._put[slot] = value._shape if type(value) is TextTensor else value
 
     def take(self, index: int) -> Any:
+        if scores := self._scores.get(index):
+            return scores[0](scores[1].tolist())
         slot = self._first_output + index
+        info, place = self._infos[slot], self._slots + slot
         try:
-            return self._values.read(self._slots + slot, self._infos[slot])
+            if self._steady and type(info) is Zipped:
+                return self._keep_scores(index, info)
+            return self._values.read(place, info)
         finally:
             self._values.lent.clear()
-            release(self._slots, (slot,))
+            # A value left in an output's slot would be taken for memory to write into.
+            if (value := place[0]) and index not in self._scores:
+                place[0] = ffi.NULL
+                api.ReleaseValue(value)
+
+    def _keep_scores(self, index: int, info: Zipped) -> Any:
+        """Leave a classifier's scores in their slot, for later runs to write into."""
+        value = self._slots[self._first_output + index]
+        shape = self._values.shape(value)
+        memory = ffi.buffer(api.get(api.GetTensorMutableData, value), 4 * prod(shape))
+        maps = info.maps(wrap(memory, DTYPES["float32"], shape))
+        self._scores[index] = info.zip, memoryview(memory).cast("f")
+        return maps
 
     def error(self, status: Any) -> Exception:
+        self.switch.reset()
+        self._steady = False
+        self._scores.clear()
+        release(self._slots, [slot for slot in self._floating if slot >= self._first_output])
         return api.error(status)
 
     def _release(self) -> None:
@@ -131,7 +157,7 @@ class BoundCall(RunCall):
         self.function = ffi.cast(
             "intptr_t(*)(OrtSession *, OrtRunOptions *, OrtIoBinding *)", api.RunWithBinding
         )
-        self.arguments = engine.session, self._options, self._binding
+        self.arguments = engine.session, self.switch.pointer, self._binding
 
     def _bind(self, slot: int) -> None:
         bind = api.BindInput if slot < self._first_output else api.BindOutput
@@ -141,3 +167,46 @@ class BoundCall(RunCall):
     def point(self, slot: int, pointer: Any) -> None:
         super().point(slot, pointer)
         self._bind(self._slot_of[slot])
+
+
+class AnyShapeCall(RunCall):
+    """`Run`, whose array of values the plan writes into directly."""
+
+    _steady = False
+
+    def __init__(
+        self,
+        engine: OnnxEngine,
+        resource: Resource,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        wanted: Sequence[int],
+    ) -> None:
+        super().__init__(engine, resource, inputs, outputs, wanted)
+        self.chosen = (
+            self._slots
+            if len(self._slots) == len(inputs) + len(outputs)
+            else _Renumbered(self._slots, self._slot_of)
+        )
+
+    def variant(self, slot: int, tensor: Tensor) -> object:
+        slot = self._slot_of[slot]
+        self._values.borrow(self._slots + slot, tensor.pointer(), tensor.dtype, tensor.shape)
+        value = self._slots[slot]
+        self._made[slot][address(value)] = value
+        return value
+
+    def forget_variants(self, slot: int) -> None:
+        made = self._made[self._slot_of[slot]]
+        while made:
+            api.ReleaseValue(made.popitem()[1])
+
+
+class _Renumbered:
+    """The values of a call that leaves some optional inputs out."""
+
+    def __init__(self, slots: Any, slot_of: dict[int, int]) -> None:
+        self._slots, self._slot_of = slots, slot_of
+
+    def __setitem__(self, slot: int, value: Any) -> None:
+        self._slots[self._slot_of[slot]] = value

@@ -12,12 +12,13 @@ from nnffi.core.resources import Resource
 from nnffi.core.session import Session
 from nnffi.runtimes.onnxruntime import describing
 from nnffi.runtimes.onnxruntime.api import CTexts, api, c_text, ffi
-from nnffi.runtimes.onnxruntime.calls import BoundCall, RunCall
-from nnffi.runtimes.onnxruntime.control import RunOptions, controlled
+from nnffi.runtimes.onnxruntime.calls import AnyShapeCall, BoundCall, RunCall
+from nnffi.runtimes.onnxruntime.control import RunControl, RunOptions
 from nnffi.runtimes.onnxruntime.environment import environment, severity
 from nnffi.runtimes.onnxruntime.providers import CPU, Provider, parse
 from nnffi.runtimes.onnxruntime.settings import option_texts
 from nnffi.runtimes.onnxruntime.values import Values, release
+from nnffi.runtimes.onnxruntime.zipmap import unzip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,15 +26,17 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar
 
     from nnffi.core.engine import Call
+    from nnffi.core.info import TensorInfo
     from nnffi.core.models import Model
 
     T = TypeVar("T")
 
 OPTIMIZATIONS = {"none": 0, "basic": 1, "extended": 2, "layout": 3, "all": 99}
+_NO_OPTIONS = RunOptions()
 
 
 class OnnxEngine(Engine):
-    reentrant = prunes = borrows = floats = True
+    reentrant = prunes = borrows = floats = reshapes = True
     path_options = ("external_data", "custom_ops", "profile", "save_optimized")
     handle_options = ("providers",)
     first_load_options = ("save_optimized",)
@@ -54,6 +57,7 @@ class OnnxEngine(Engine):
         dimensions: Mapping[str, int] | None = None,
         external_data: str | None = None,
         custom_ops: str | Sequence[str] = (),
+        log_severity: int | None = None,
         profile: str | None = None,
         save_optimized: str | None = None,
     ) -> None:
@@ -72,7 +76,11 @@ class OnnxEngine(Engine):
         self.environment = environment(resource)
         options = api.new(resource, api.CreateSessionOptions)
         try:
-            api.check(api.SetSessionLogSeverityLevel(options, severity()))
+            api.check(
+                api.SetSessionLogSeverityLevel(
+                    options, severity() if log_severity is None else log_severity
+                )
+            )
             api.check(api.SetIntraOpNumThreads(options, threads or 0))
             api.check(api.SetSessionGraphOptimizationLevel(options, OPTIMIZATIONS[optimization]))
             api.check(api.SetDeterministicCompute(options, bool(deterministic)))
@@ -95,7 +103,8 @@ class OnnxEngine(Engine):
             raise OptionError(
                 f"onnxruntime refused an option: {getattr(error, 'message', error)}"
             ) from None
-        self.session = session = self._create(model, options, parse(providers or CPU))
+        data, zipped = (model.data, {}) if save_optimized else _unzipped(model)
+        self.session = session = self._create(model, data, options, parse(providers or CPU))
         self.inputs = describing.ports(
             session, api.SessionGetInputCount, api.SessionGetInputName, api.SessionGetInputTypeInfo
         )
@@ -105,6 +114,7 @@ class OnnxEngine(Engine):
             api.SessionGetOutputName,
             api.SessionGetOutputTypeInfo,
         )
+        self.outputs = tuple(zipped.get(info.name, info) for info in self.outputs)
         self.overrides = describing.ports(
             session,
             api.SessionGetOverridableInitializerCount,
@@ -123,7 +133,9 @@ class OnnxEngine(Engine):
         )
         self._idle: list[Values] = []
 
-    def _create(self, model: Model, base: Any, providers: list[Provider]) -> Any:
+    def _create(
+        self, model: Model, data: bytes | None, base: Any, providers: list[Provider]
+    ) -> Any:
         """A provider that cannot start is an error if it is the last one left, else a warning."""
         options = api.new(self.resource, api.CloneSessionOptions, base)
         first = providers[0]
@@ -133,23 +145,23 @@ class OnnxEngine(Engine):
                 if provider.name != CPU:
                     provider.append_to(options, self.resource)
             first = providers[0]
-            session = self._load(model, options, first.name)
+            session = self._load(model, data, options, first.name)
         except RuntimeNotFoundError as error:
             if not (rest := [provider for provider in providers if provider is not first]):
                 raise
             import warnings
 
-            session = self._create(model, base, rest)
+            session = self._create(model, data, base, rest)
             warnings.warn(f"running without {first.name}. {error}", RuntimeWarning, stacklevel=7)
             return session
         self.providers = {provider.name: provider.options for provider in providers}
         self.providers.setdefault(CPU, {})
         return session
 
-    def _load(self, model: Model, options: Any, provider: str) -> Any:
+    def _load(self, model: Model, data: bytes | None, options: Any, provider: str) -> Any:
         environment = self.environment.pointer
         try:
-            if model.data is None:
+            if data is None:
                 return api.new(
                     self.resource,
                     api.CreateSession,
@@ -157,7 +169,7 @@ class OnnxEngine(Engine):
                     os.fsencode(model.path or ""),
                     options,
                 )
-            data = self.resource.keep(ffi.from_buffer(model.data))
+            data = self.resource.keep(ffi.from_buffer(data))
             return api.new(
                 self.resource, api.CreateSessionFromArray, environment, data, len(data), options
             )
@@ -175,20 +187,40 @@ class OnnxEngine(Engine):
         outputs: Sequence[Any],
         wanted: Sequence[int],
     ) -> Call | None:
+        fixed = None not in outputs and None not in inputs[: len(self.inputs)]
+        return self._prepare(
+            BoundCall if fixed and self._on_cpu else RunCall, resource, inputs, outputs, wanted
+        )
+
+    def prepare_any_shape(
+        self,
+        resource: Resource,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        wanted: Sequence[int],
+    ) -> Call | None:
+        return self._prepare(AnyShapeCall, resource, inputs, outputs, wanted)
+
+    def _prepare(
+        self,
+        kind: type[RunCall],
+        resource: Resource,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        wanted: Sequence[int],
+    ) -> Call | None:
         names = {info.name for info in self.every_input}
-        # An input that is also an output is passed through, not written to the output's memory.
-        if any(self.outputs[index].name in names for index in wanted):
+        chosen = [self.outputs[index] for index in wanted]
+        # An output that is also an input, or is optional, may come back on an input's memory.
+        if any(info.name in names or info.optional for info in chosen):
             return None
-        ports = zip(
-            (*self.every_input, *(self.outputs[index] for index in wanted)), (*inputs, *outputs)
-        )
-        floating = [info for info, tensor in ports if tensor is None and info not in self.overrides]
-        # What is in an optional value may be an input's own memory.
-        if any(info.optional for info in floating):
+        # A call feeds no optional input that it was not prepared with, so could not be `put` one.
+        if any(
+            info.optional and (info.element or info.dtype.kind == "string")
+            for info in self.every_input
+        ):
             return None
-        return (BoundCall if self._on_cpu and not floating else RunCall)(
-            self, resource, inputs, outputs, wanted
-        )
+        return kind(self, resource, inputs, outputs, wanted)
 
     def run(
         self, inputs: Sequence[Any], wanted: Sequence[int], options: Any = ffi.NULL
@@ -220,17 +252,27 @@ class OnnxEngine(Engine):
             values.lent.clear()
             self._idle.append(values)
 
-    def run_controlled(
-        self, inputs: Sequence[Any], wanted: Sequence[int], timeout: float | None, options: object
-    ) -> list[Any]:
-        if not isinstance(options := options or RunOptions(), RunOptions):
-            raise OptionError(
-                f"options takes nnffi.runtimes.onnxruntime.RunOptions, got {options!r}"
-            )
-        return controlled(lambda native: self.run(inputs, wanted, native), timeout, options)
+    def control(self, timeout: float | None, options: object) -> RunControl:
+        if not isinstance(options := options or _NO_OPTIONS, RunOptions):
+            raise OptionError(f"options takes an onnxruntime RunOptions, got {options!r}")
+        return RunControl(self, timeout, options)
 
 
 ENGINE = OnnxEngine
+
+
+def _unzipped(model: Model) -> tuple[bytes | None, Mapping[str, TensorInfo]]:
+    """The bytes to load, if not the model's file, and the outputs whose ZipMap was taken out."""
+    # Writers put the list of operator sets after the graph. External weights need the file's path.
+    if (
+        b"ai.onnx.ml" in model.tail(4096)
+        and b"ZipMap" in (data := model.read())
+        and b"\x08location" not in data
+    ):
+        data, zipped = unzip(data)
+        if zipped:
+            return data, zipped
+    return model.data, {}
 
 
 def with_engine(session: Session | int, function: Callable[[OnnxEngine], T]) -> T:

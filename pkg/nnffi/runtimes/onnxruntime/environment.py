@@ -68,3 +68,9 @@ def environment(dependant: Resource) -> Environment:
         dependant.depend_on(_current.resource)
         api.check(api.UpdateEnvWithCustomLogLevel(_current.pointer, severity()))
         return _current
+
+
+def disable_telemetry() -> None:
+    """For a user who has set ORT_DISABLE_TELEMETRY=0. Otherwise it was never on."""
+    with process.Calling(), Resource() as user:
+        api.check(api.DisableTelemetryEvents(environment(user).pointer))

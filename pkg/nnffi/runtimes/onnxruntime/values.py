@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
 from math import prod
 
 from nnffi.core import process
-from nnffi.core.dtypes import STRING
+from nnffi.core.dtypes import DTYPES, STRING
 from nnffi.core.errors import InputError
 from nnffi.core.host import address
 from nnffi.core.resources import Resource
 from nnffi.core.tensor import Tensor, TextTensor, wrap
+from nnffi.runtimes.onnxruntime import texts
 from nnffi.runtimes.onnxruntime.api import api, ffi
 from nnffi.runtimes.onnxruntime.describing import ELEMENT_NUMBERS
+from nnffi.runtimes.onnxruntime.protobuf import field
+from nnffi.runtimes.onnxruntime.zipmap import Zipped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +63,7 @@ class Values:
                     self._allocator, shape, len(shape), ELEMENT_NUMBERS[STRING], slot
                 )
             )
-            self.fill_texts(slot[0], value._data, info)
+            texts.fill(slot[0], value._data, info.name)
         elif not value:
             self._empty_sequence(slot, info)
         else:
@@ -74,31 +76,8 @@ class Values:
             finally:
                 release(items)
 
-    def fill_texts(self, value: Any, texts: list[str], info: TensorInfo) -> None:
-        joined = "\0".join(texts)
-        try:
-            data = joined.encode(errors="surrogateescape")
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f'input "{info.name}" holds text that is not Unicode: {error}'
-            ) from None
-        if data.count(0) == len(texts) - 1:
-            pinned = ffi.from_buffer(data + b"\0")
-            lengths = map(len, texts if len(data) == len(joined) else data.split(b"\0"))
-            starts = list(accumulate(map((1).__add__, lengths), initial=address(pinned)))
-            pointers = ffi.new("uintptr_t[]", starts)
-            api.check(api.FillStringTensor(value, ffi.cast("char **", pointers), len(texts)))
-            return
-        # `FillStringTensor` stops at a NUL.
-        for index, text in enumerate(texts):
-            data = text.encode(errors="surrogateescape")
-            target = api.get(api.GetResizedStringTensorElementBuffer, value, index, len(data))
-            ffi.memmove(target, data, len(data))
-
     def _empty_sequence(self, slot: Any, info: TensorInfo) -> None:
         """`CreateValue` refuses to make one, so ask a one-operator model for it."""
-        from nnffi.runtimes.onnxruntime.protobuf import field
-
         if info.element and info.element.kind == "map":
             raise InputError(
                 f'input "{info.name}" cannot be empty: ONNX Runtime has no empty sequence of maps'
@@ -128,7 +107,9 @@ class Values:
         if info.optional and not (value and api.get(api.HasValue, value)):
             return None
         if not info.element:
-            return self._tensor(slot, info.dtype)
+            return self.tensor(slot, info.dtype)
+        if isinstance(info, Zipped):
+            return info.maps(self.tensor(slot, DTYPES["float32"]))
         count = 2 if info.kind == "map" else api.get(api.GetValueCount, value)
         items = ffi.new("OrtValue *[]", count)
         try:
@@ -137,8 +118,8 @@ class Values:
             if info.kind == "sequence":
                 return [self.read(items + index, info.element) for index in range(count)]
             keys, values = (
-                self._tensor(items, info.dtype),
-                self._tensor(items + 1, info.element.dtype),
+                self.tensor(items, info.dtype),
+                self.tensor(items + 1, info.element.dtype),
             )
             return dict(zip(keys.tolist(), values.tolist()))
         finally:
@@ -160,11 +141,11 @@ class Values:
         finally:
             api.ReleaseTensorTypeAndShapeInfo(info)
 
-    def _tensor(self, slot: Any, dtype: DType) -> Tensor:
+    def tensor(self, slot: Any, dtype: DType) -> Tensor:
         value = slot[0]
         shape = self.shape(value)
         if dtype is STRING:
-            return wrap(self.texts(value, prod(shape)), STRING, shape, TextTensor)
+            return wrap(texts.read(value, prod(shape), self._size), STRING, shape, TextTensor)
         if not (nbytes := dtype.nbytes(prod(shape))):
             return wrap(bytearray(), dtype, shape)
         if status := api.GetTensorMutableData(value, self._data):
@@ -179,20 +160,6 @@ class Values:
         owner = ffi.gc(pointer, _Releaser(value, self._environment.resource), nbytes)
         self.lent.append(wrap(ffi.buffer(owner, nbytes), dtype, shape))
         return self.lent[-1]
-
-    def texts(self, value: Any, count: int) -> list[str]:
-        if not count:
-            return []
-        api.check(api.GetStringTensorDataLength(value, self._size))
-        size = self._size[0]
-        content, offsets = ffi.new("char[]", size), ffi.new("size_t[]", count)
-        api.check(api.GetStringTensorContent(value, content, size, offsets, count))
-        data, starts = ffi.buffer(content)[:], ffi.unpack(offsets, count)
-        spans = zip(starts, [*starts[1:], size])
-        if data.isascii():
-            whole = data.decode()
-            return [whole[start:end] for start, end in spans]
-        return [data[start:end].decode(errors="surrogateescape") for start, end in spans]
 
 
 class _Releaser:

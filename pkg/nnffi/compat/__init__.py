@@ -1,0 +1,1 @@
+"""Official packages' names over nnffi's adapters."""

@@ -1,0 +1,132 @@
+"""`IOBinding`."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy
+
+import nnffi
+from nnffi.compat.onnxruntime import errors
+from nnffi.compat.onnxruntime.values import OrtValue, array_dtype, require_cpu
+from nnffi.core.host import ffi
+
+if TYPE_CHECKING:
+    from nnffi.compat.onnxruntime.session import InferenceSession
+
+# Binding costs about as much as twenty runs save.
+_RUNS_BEFORE_BINDING = 20
+
+
+def _array_at(device_type: str, element_type: Any, shape: Sequence[int], address: int) -> Any:
+    require_cpu(device_type)
+    dtype = array_dtype(element_type)
+    if not address and 0 not in shape:
+        raise errors.InvalidArgument("buffer_ptr is null")
+    return numpy.ndarray(
+        shape, dtype, ffi.buffer(ffi.cast("char *", address), prod(shape) * dtype.itemsize)
+    )
+
+
+class IOBinding:
+    def __init__(self, session: InferenceSession) -> None:
+        self._inputs: dict[str, Any] = {}
+        self._outputs: dict[str, Any] = {}
+        self._results: Sequence[Any] | None = None
+        self._changed()
+
+    def _changed(self) -> None:
+        self._step: nnffi.Binding | None = None
+        self._runs = 0
+
+    def bind_cpu_input(self, name: str, arr_on_cpu: Any) -> None:
+        self._inputs[name] = arr_on_cpu
+        self._changed()
+
+    def bind_ortvalue_input(self, name: str, ortvalue: OrtValue) -> None:
+        self.bind_cpu_input(name, ortvalue._value)
+
+    def bind_input(
+        self,
+        name: str,
+        device_type: str,
+        device_id: int,
+        element_type: Any,
+        shape: Sequence[int],
+        buffer_ptr: int,
+    ) -> None:
+        self.bind_cpu_input(name, _array_at(device_type, element_type, shape, buffer_ptr))
+
+    def bind_output(
+        self,
+        name: str,
+        device_type: str = "cpu",
+        device_id: int = 0,
+        element_type: Any = None,
+        shape: Sequence[int] | None = None,
+        buffer_ptr: int | None = None,
+    ) -> None:
+        if buffer_ptr is not None and (element_type is None or shape is None):
+            raise ValueError("an output with a buffer_ptr needs element_type and shape")
+        self._outputs[name] = (
+            None
+            if buffer_ptr is None
+            else _array_at(device_type, element_type, shape or (), buffer_ptr)
+        )
+        self._changed()
+
+    def bind_ortvalue_output(self, name: str, ortvalue: OrtValue) -> None:
+        self._outputs[name] = ortvalue.numpy()
+        self._changed()
+
+    def clear_binding_inputs(self) -> None:
+        self._inputs.clear()
+        self._changed()
+
+    def clear_binding_outputs(self) -> None:
+        self._outputs.clear()
+        self._results = None
+        self._changed()
+
+    def synchronize_inputs(self) -> None:
+        """CPU memory is always in step."""
+
+    synchronize_outputs = synchronize_inputs
+
+    def get_outputs(self) -> list[OrtValue]:
+        return list(
+            map(OrtValue, self._outputs.values() if self._results is None else self._results)
+        )
+
+    def copy_outputs_to_cpu(self) -> list[Any]:
+        if self._results is None:
+            raise errors.Fail("there are no outputs yet; call run_with_iobinding first")
+        return [
+            result.copy() if type(result) is numpy.ndarray else copy.deepcopy(result)
+            for result in self._results
+        ]
+
+    def _run(self, session: nnffi.Session, options: object) -> None:
+        results = session.run(self._inputs, outputs=list(self._outputs), options=options)
+        for index, (name, memory) in enumerate(self._outputs.items()):
+            result = results[index]
+            if memory is not None:
+                if (memory.dtype, memory.shape) != (result.dtype, result.shape):
+                    raise errors.InvalidArgument(
+                        f'output "{name}" is {result.dtype} {result.shape}, '
+                        f"but is bound to {memory.dtype} {memory.shape}"
+                    )
+                memory[...] = result
+                results[index] = memory
+        self._results = results
+        self._runs += 1
+        if self._runs == _RUNS_BEFORE_BINDING and list(self._outputs) == [
+            info.name for info in session.outputs
+        ]:
+            try:
+                self._step = session.bind(self._inputs, outputs=self._outputs)
+            except nnffi.InputError:
+                pass  # Lists, text and strided arrays stay with `run`.

@@ -1,0 +1,5 @@
+"""Where programs look for the official package's exceptions."""
+
+from nnffi.compat.onnxruntime.capi import onnxruntime_pybind11_state
+
+__all__ = ["onnxruntime_pybind11_state"]

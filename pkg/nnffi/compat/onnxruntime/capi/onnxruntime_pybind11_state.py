@@ -1,0 +1,1 @@
+from nnffi.compat.onnxruntime.errors import *  # noqa: F403

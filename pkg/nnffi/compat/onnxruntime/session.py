@@ -1,0 +1,159 @@
+"""`InferenceSession`."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import nnffi
+from nnffi.compat.onnxruntime.binding import IOBinding
+from nnffi.compat.onnxruntime.errors import official
+from nnffi.compat.onnxruntime.options import RunOptions, SessionOptions
+from nnffi.compat.onnxruntime.values import OrtValue, type_name
+from nnffi.core.models import absolute
+from nnffi.runtimes import onnxruntime as adapter
+from nnffi.runtimes.onnxruntime.engine import with_engine
+
+
+@dataclass(frozen=True)
+class NodeArg:
+    name: str
+    type: str
+    shape: list[int | str | None]
+
+
+@dataclass(frozen=True)
+class ModelMetadata:
+    producer_name: str
+    graph_name: str
+    domain: str
+    description: str
+    graph_description: str
+    version: int
+    custom_metadata_map: dict[str, str]
+
+
+def _node_args(infos: Sequence[nnffi.TensorInfo], optional: bool = True) -> list[NodeArg]:
+    return [NodeArg(info.name, type_name(info, optional), list(info.shape or ())) for info in infos]
+
+
+class InferenceSession:
+    def __init__(
+        self,
+        path_or_bytes: str | bytes | os.PathLike[str],
+        sess_options: SessionOptions | None = None,
+        providers: Sequence[Any] | None = None,
+        provider_options: Sequence[Mapping[str, Any]] | None = None,
+        **_ignored: Any,
+    ) -> None:
+        if not isinstance(path_or_bytes, (str, bytes, os.PathLike)):
+            raise TypeError(f"a model is a path or bytes, got {type(path_or_bytes).__name__}")
+        self._model_bytes = path_or_bytes if isinstance(path_or_bytes, bytes) else None
+        self._model_path = None if isinstance(path_or_bytes, bytes) else os.fspath(path_or_bytes)
+        self._model = absolute(self._model_path) if self._model_bytes is None else self._model_bytes
+        self._sess_options = sess_options or SessionOptions()
+        InferenceSession.set_providers(self, providers, provider_options)
+
+    def set_providers(
+        self,
+        providers: Sequence[Any] | None = None,
+        provider_options: Sequence[Mapping[str, Any]] | None = None,
+    ) -> None:
+        if provider_options:
+            if not providers or len(providers) != len(provider_options):
+                raise ValueError("providers and provider_options must be lists of one length")
+            providers = list(zip(providers, provider_options))
+        options = self._sess_options._for_load()
+        try:
+            self._session = nnffi.load(
+                self._model, runtime="onnxruntime", numpy=True, providers=providers, **options
+            )
+        except nnffi.Error as error:
+            raise official(error) from None
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
+    ) -> list[Any]:
+        try:
+            return self._session.run(input_feed, outputs=output_names or None, options=run_options)
+        except nnffi.Error as error:
+            raise official(error) from None
+
+    def run_with_ort_values(
+        self,
+        output_names: Sequence[str] | None,
+        input_dict_ort_values: Mapping[str, OrtValue],
+        run_options: RunOptions | None = None,
+    ) -> list[OrtValue]:
+        feed = {name: value._value for name, value in input_dict_ort_values.items()}
+        return list(map(OrtValue, self.run(output_names, feed, run_options)))
+
+    def run_async(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        callback: Callable[[list[Any], Any, str], object],
+        user_data: Any,
+        run_options: RunOptions | None = None,
+    ) -> None:
+        def work(feed: dict[str, Any]) -> None:
+            try:
+                results, failure = self.run(output_names, feed, run_options), ""
+            except nnffi.Error as error:
+                results, failure = [], str(error)
+            callback(results, user_data, failure)
+
+        threading.Thread(target=work, args=(dict(input_feed),)).start()
+
+    def io_binding(self) -> IOBinding:
+        return IOBinding(self)
+
+    def run_with_iobinding(
+        self, iobinding: IOBinding, run_options: RunOptions | None = None
+    ) -> None:
+        step = iobinding._step
+        try:
+            if step and run_options is None and step._session is self._session:
+                iobinding._results = step()
+            else:
+                iobinding._run(self._session, run_options)
+        except nnffi.Error as error:
+            raise official(error) from None
+
+    def get_inputs(self) -> list[NodeArg]:
+        return _node_args(self._session.inputs)
+
+    def get_outputs(self) -> list[NodeArg]:
+        return _node_args(self._session.outputs)
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        return _node_args(
+            with_engine(self._session, lambda engine: engine.overrides), optional=False
+        )
+
+    def get_modelmeta(self) -> ModelMetadata:
+        metadata = self._session.metadata
+        return ModelMetadata(custom_metadata_map=dict(metadata.pop("custom")), **metadata)
+
+    def get_providers(self) -> list[str]:
+        return list(self.get_provider_options())
+
+    def get_provider_options(self) -> dict[str, dict[str, str]]:
+        return adapter.session_providers(self._session)
+
+    def get_session_options(self) -> SessionOptions:
+        return self._sess_options
+
+    def end_profiling(self) -> str:
+        return adapter.end_profiling(self._session)
+
+    def disable_fallback(self) -> None:
+        """A failed run is never repeated on other providers, so there is nothing to turn off."""
+
+    enable_fallback = disable_fallback
