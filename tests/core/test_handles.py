@@ -58,7 +58,7 @@ def test_handles_are_never_reused():
     assert len(set(handles)) == 100
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 @pytest.mark.parametrize("closing", [True, False])
 def test_dependants_are_freed_first_and_once(order, closing):
     freed = []

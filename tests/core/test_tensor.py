@@ -49,23 +49,24 @@ def test_exports_a_typed_shaped_buffer(name, shape):
     dtype = nnffi.dtype(name)
     tensor = Tensor([n % 2 for n in range(math.prod(shape))], dtype, shape)
     view = memoryview(tensor)
+    assert bytes(view) == tensor.tobytes()
     assert (view.format, view.itemsize, view.nbytes, view.readonly) == (
-        dtype.code,
+        "B" if PYPY and name == "bool" and not tensor.size else dtype.code,
         dtype.itemsize,
         tensor.nbytes,
         False,
     )
-    assert view.shape == (shape or (1,) if PYPY else shape)
+    assert view.shape == (shape if not PYPY else (shape or (1,)) if tensor.size else (0,))
     if tensor.size and shape:
         assert view.tolist() == tensor.tolist()
-        assert bytes(view) == tensor.tobytes()
 
 
 @pytest.mark.parametrize(
     ("dtype", "code"), [("float16", "e"), ("complex64", "Zf"), ("bfloat16", "H"), ("int4", "B")]
 )
 def test_exports_the_types_that_memoryview_cannot_cast(dtype, code):
-    assert memoryview(Tensor([[1, 2]], dtype)).format == code
+    for tensor in (Tensor(1, dtype), Tensor([1, 2], dtype), Tensor([[1, 2]], dtype)):
+        assert (memoryview(tensor).format, bytes(tensor)) == (code, tensor.tobytes())
 
 
 def test_read_only_memory_stays_read_only():

@@ -8,7 +8,7 @@ import os
 from math import prod
 
 from nnffi import InputError, Session, Tensor, TensorInfo
-from nnffi.core.lists import swap_bytes
+from nnffi.core.lists import brief, swap_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def read_value(text: str) -> Any:
     """JSON text, or the name of a `.json` or `.npy` file."""
     suffix = os.path.splitext(text)[1].lower()
     if suffix not in (".json", ".npy"):
-        return parse_json(text, repr(text))
+        return parse_json(text, brief(text))
     try:
         with open(text, "rb") as file:
             data = file.read()

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
         def __buffer__(self, flags: int) -> memoryview: ...
 
 elif PYPY:
+    from array import array
+
     from __pypy__ import bufferable, newmemoryview
 
     class Exporter(bufferable.bufferable):
@@ -25,12 +27,15 @@ elif PYPY:
             view, format_, itemsize, shape = self._export()
             if not self._dense:
                 return view
+            # PyPy 7.3 crashes on views with no dimensions or with an empty one, and cannot copy out
+            # of one that was given a single dimension. `cast` makes a sound flat view, if it can.
             if not view.nbytes:
-                return newmemoryview(
-                    memoryview(bytearray()), itemsize, format_, shape, [0] * len(shape)
-                )
-            # PyPy 7.3 aborts the process on `tolist()` of a view with no dimensions.
-            return newmemoryview(view.cast("B"), itemsize, format_, shape or (1,))
+                return memoryview(array(format_ if format_ in "bBhHiIqQfd" else "B"))
+            if len(shape) < 2 and format_ not in ("e", "Zf", "Zd"):
+                return view.cast("B").cast(format_)
+            return newmemoryview(
+                view.cast("B"), itemsize, format_, (1, 1, *shape)[-max(2, len(shape)) :]
+            )
 
 elif sys.version_info < (3, 12):
     from nnffi.core.buffer_slot import SlotExporter as Exporter

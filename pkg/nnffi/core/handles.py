@@ -99,7 +99,7 @@ def from_handle(handle: object, kind: type[T] = NativeObject) -> T:  # type: ign
 def resolve(value: object, kind: type[T]) -> T:
     """The live object of this kind that an argument is, or is the handle of."""
     if isinstance(value, NativeObject) and value.closed:
-        raise InvalidHandleError(f"{value._resource.label} is closed")
+        raise value._resource.closed_error()
     return from_handle(value.handle if isinstance(value, NativeObject) else value, kind)
 
 

@@ -56,6 +56,10 @@ def enter(wait: bool = True) -> bool:
         time.sleep(0.001)
 
 
+def another_is_exiting() -> bool:
+    return _exiting and stopper != get_ident()
+
+
 def leave() -> None:
     _inside.remove(get_ident())
 

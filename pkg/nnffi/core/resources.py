@@ -53,7 +53,7 @@ class Resource:
         self._parents.append(parent)
         if not parent.hold(self, recall):
             self.close()
-            raise InvalidHandleError(f"{parent.label} is closed")
+            raise parent.closed_error()
 
     def hold(self, holder: object, recall: Callable[[], object] | None = None) -> bool:
         """Put off the freeing until `drop`. `recall` is called at closing. False if closed."""
@@ -81,6 +81,14 @@ class Resource:
             if recall:
                 recall()
         self.drop(None)
+
+    def closed_error(self) -> BaseException:
+        """Exit closes everything. That is no mistake of a daemon thread's, so it just ends."""
+        return (
+            SystemExit()
+            if process.another_is_exiting()
+            else InvalidHandleError(f"{self.label} is closed")
+        )
 
     def __enter__(self) -> Resource:
         return self
@@ -118,7 +126,7 @@ class Use:
         process.enter()
         if not self._resource.hold(self):
             process.leave()
-            raise InvalidHandleError(f"{self._resource.label} is closed")
+            raise self._resource.closed_error()
 
     def __exit__(self, *_: object) -> None:
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from nnffi.core import process
 from nnffi.core.binding import Binding
-from nnffi.core.errors import InvalidHandleError, OptionError
+from nnffi.core.errors import OptionError
 from nnffi.core.handles import NativeObject
 from nnffi.core.resources import Building, Resource, Use
 from nnffi.core.runner import Runner
@@ -115,7 +115,7 @@ class Session(NativeObject):
     def _current(self) -> Runner:
         """The runner for this process. After a fork or unpickling, this loads the model."""
         if self._resource.closed:
-            raise InvalidHandleError(f"{self._resource.label} is closed")
+            raise self._resource.closed_error()
         if self._runner and self._checked_in == process.generation:
             return self._runner
         with self._use(), self._loading:

@@ -153,10 +153,9 @@ class Tensor(Exporter):
         view = self._data
         if not isinstance(view, memoryview):
             return view.astype(view.dtype.newbyteorder("="), order="C").tobytes()
-        if view.c_contiguous:
+        if _is_contiguous(view):
             data = ffi.buffer(ffi.from_buffer(view))[:]
         elif PYPY and view.ndim > 1:
-            # PyPy 7.3's `tobytes` is wrong for a slice with several dimensions.
             return lists.pack(self._dtype, lists.flatten(view.tolist())[0])
         else:
             data = view.tobytes()
@@ -245,10 +244,16 @@ def view_of(data: Any) -> Tensor | None:
         raise InputError(f"this buffer cannot be read: {error}") from None
     if found is None:
         raise InputError(f"a buffer of format {view.format!r} holds no known dtype")
-    tensor = wrap(view if view.nbytes else bytearray(), found, tuple(view.shape or ()))
+    shape = tuple(view.shape or ())
+    tensor = wrap(view if all(shape) else bytearray(), found, shape)
     swapped = view.format[0] in _FOREIGN_ORDER and view.itemsize > 1
-    tensor._dense = not view.nbytes or (view.c_contiguous and not swapped)
+    tensor._dense = not all(shape) or (_is_contiguous(view) and not swapped)
     return tensor
+
+
+def _is_contiguous(view: memoryview) -> bool:
+    # In PyPy 7.3, a slice with several dimensions has the wrong length and gives the wrong bytes.
+    return view.c_contiguous and (not PYPY or view.nbytes == prod(view.shape or ()) * view.itemsize)
 
 
 def from_lists(data: Any, dtype: DType | None) -> Tensor:

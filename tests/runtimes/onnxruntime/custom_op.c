@@ -15,6 +15,10 @@ static ONNXTensorElementDataType floats(const OrtCustomOp *op, size_t index) {
     return ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT;
 }
 
+static OrtCustomOpInputOutputCharacteristic required(const OrtCustomOp *op, size_t index) {
+    return INPUT_OUTPUT_REQUIRED;
+}
+
 static void compute(void *kernel, OrtKernelContext *context) {
     const OrtValue *input;
     OrtValue *output;
@@ -28,14 +32,15 @@ static void compute(void *kernel, OrtKernelContext *context) {
 }
 
 static OrtCustomOp op = {
-    .version = 7, .CreateKernel = create, .KernelDestroy = destroy, .KernelCompute = compute,
+    .version = 8, .CreateKernel = create, .KernelDestroy = destroy, .KernelCompute = compute,
     .GetName = name, .GetExecutionProviderType = provider, .GetInputType = floats,
     .GetOutputType = floats, .GetInputTypeCount = one, .GetOutputTypeCount = one,
+    .GetInputCharacteristic = required, .GetOutputCharacteristic = required,
 };
 
 OrtStatus *RegisterCustomOps(OrtSessionOptions *options, const OrtApiBase *base) {
     OrtCustomOpDomain *domain;
-    api = base->GetApi(7);
+    api = base->GetApi(8);
     api->CreateCustomOpDomain("test", &domain);
     api->CustomOpDomain_Add(domain, &op);
     return api->AddCustomOpDomain(options, domain);

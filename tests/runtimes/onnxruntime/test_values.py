@@ -257,7 +257,7 @@ def test_a_scikit_learn_classifier(tmp_path):
     rows = [[5.0, 3.5], [6.0, 2.5], [7.5, 3.0]]
     # Saving the optimised model keeps its ZipMap in the graph.
     expected = run(iris_classifier(), rows, save_optimized=tmp_path / "kept.onnx")[0]
-    assert plain(expected[0]) == [0, 1, 2]
+    assert [list(scores) for scores in expected[1]] == [[0, 1, 2]] * 3
     assert plain(run(iris_classifier(), rows)) == [plain(expected)] * len(REPEATS)
 
 
