@@ -15,7 +15,10 @@ from tests.support.runtimes import require
 from tests.support.workers import score
 
 pytestmark = pytest.mark.ecosystem
-CHECK_SWAPPED = "\nassert nnffi.live_handles() and not any('pybind11_state.' in line for line in open('/proc/self/maps'))"
+CHECK_SWAPPED = """
+assert nnffi.live_handles()
+assert "onnxruntime_pybind11_state" not in open("/proc/self/maps").read()
+"""
 
 
 def same_on_both(code, **names):

@@ -7,13 +7,13 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+_INHERITED = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+_PATH = os.pathsep.join([*map(os.path.abspath, _INHERITED), str(ROOT)])
 
 
 def environment(**changes):
     """This process's environment, in which `tests` can be imported. None removes a variable."""
-    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    path = os.pathsep.join([*map(os.path.abspath, inherited), str(ROOT)])
-    merged = {**os.environ, "PYTHONPATH": path, **changes}
+    merged = {**os.environ, "PYTHONPATH": _PATH, **changes}
     return {key: str(value) for key, value in merged.items() if value is not None}
 
 
