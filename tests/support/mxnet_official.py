@@ -1,19 +1,22 @@
 """Models that the official MXNet package saves, with its own answers."""
 
 import json
+import sys
 from pathlib import Path
 
 from nnffi import Tensor
 from nnffi.libraries.manifests import pinned_wheel
-from tests.support.downloads import cached, peer, run, short_hash
+from tests.support.downloads import cached, conda, peer, run, short_hash
 
 EXPORTER = Path(__file__).with_name("mxnet_exporter.py")
 
 
 def official_python():
     """The official package needs a NumPy from before 1.24, which needs Python 3.11 or older."""
-    pinned_wheel("mxnet")
-    return peer("mxnet==1.9.1", "numpy==1.23.5")
+    wheel = pinned_wheel("mxnet")
+    suits = sys.implementation.name == "cpython" and sys.version_info < (3, 12)
+    python = None if suits else conda("python=3.11") / "bin" / "python"
+    return peer(f"mxnet=={wheel.version}", "numpy==1.23.5", python=python)
 
 
 def exported(name):
