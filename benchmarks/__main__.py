@@ -1,50 +1,57 @@
 """Run the benchmarks, and print a Markdown table."""
 
 import argparse
-import importlib
-import pkgutil
+import json
 import re
 import tempfile
 from pathlib import Path
 
-from benchmarks import suites
-from benchmarks.cases import OFFICIAL
+from benchmarks import drift, wide
+from benchmarks.report import HEADING, rows
 from benchmarks.timing import race
+from tests.kits import RUNTIMES
 from tests.support.runtimes import require
 
 
-def duration(seconds):
-    scale, unit = (1e6, "us") if seconds < 1e-3 else (1e3, "ms")
-    return f"{seconds * scale:.3g} {unit}"
+def cases(name, folder, with_wide):
+    if name == "drift":
+        yield from drift.cases(folder)
+        return
+    require(name)
+    yield from wide.suite(name).cases(folder)
+    yield wide.start_up(name, folder)
+    if with_wide:
+        yield from wide.cases(name, folder)
 
 
 def main():
-    names = sorted(module.name for module in pkgutil.iter_modules(suites.__path__))
+    names = [*RUNTIMES, "drift"]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
         "suites", nargs="*", metavar="SUITE", help=f"of {', '.join(names)}; default all"
     )
+    parser.add_argument("--wide", action="store_true", help="add every interface at every size")
     parser.add_argument("-k", default="", metavar="PATTERN", help="only cases whose name matches")
     parser.add_argument("--rounds", type=int, default=31)
+    parser.add_argument(
+        "--save", type=argparse.FileType("a"), help="append JSON lines, for benchmarks.report"
+    )
     arguments = parser.parse_args()
-    print("| Suite | Case | Path | Time | Official / this | Target |\n|---|---|---|--:|--:|---|")
+    print(HEADING)
     for name in arguments.suites or names:
-        require(name)
         with tempfile.TemporaryDirectory() as folder:
-            for case in importlib.import_module(f"benchmarks.suites.{name}").cases(Path(folder)):
+            for case in cases(name, Path(folder), arguments.wide):
                 if re.search(arguments.k, case.name):
-                    times = race(case.contenders(), arguments.rounds)
-                    for path, seconds in times.items():
-                        ratio = times.get(OFFICIAL, 0) / seconds
-                        target = case.targets.get(path)
-                        verdict = (
-                            f"{target}x {'met' if ratio >= target else 'MISSED'}" if target else ""
-                        )
-                        print(
-                            f"| {name} | {case.name} | {path} | {duration(seconds)} "
-                            f"| {ratio:.2f}x | {verdict} |",
-                            flush=True,
-                        )
+                    measured = race(case.contenders(), arguments.rounds)
+                    result = {
+                        "suite": name,
+                        "case": case.name,
+                        "measured": measured,
+                        "targets": case.targets,
+                    }
+                    print(*rows(result), sep="\n", flush=True)
+                    if arguments.save:
+                        print(json.dumps(result), file=arguments.save, flush=True)
 
 
 main()

@@ -1,19 +1,23 @@
 """Contenders take turns, a few milliseconds each, so that all of them see the same machine."""
 
 import json
+import os
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
 from tests.support.downloads import clean_environment
+from tests.support.system import need
 
 WORKER = Path(__file__).with_name("worker.py")
 WARM_UP_SECONDS = 0.25
 WARM_UP_CALLS = 24
-TURN_SECONDS = 0.03
+TURN_SECONDS = 0.02
+RACE_SECONDS = 8
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,46 @@ class Program:
         return self.command, ""
 
 
+@dataclass(frozen=True)
+class Launch:
+    """A command, timed from its start to its end. `runs` is how many calls one launch stands for."""
+
+    command: list
+    env: dict = field(default_factory=dict)
+    statuses: tuple = (0,)
+    stdin: Path = Path(os.devnull)
+    runs: int = 1
+
+
+class _Launched:
+    def __init__(self, launch, _stack):
+        self._launch = launch
+        # A child forked from this process would start with this process's peak of memory.
+        with tempfile.NamedTemporaryFile("r") as report:
+            self._run(
+                [need("/usr/bin/time", "time"), "--quiet", "--format=%M", "--output", report.name]
+            )
+            self.peak = int(report.read()) << 10
+
+    def _run(self, prefix):
+        launch = self._launch
+        with launch.stdin.open("rb") as stdin:
+            pipes = {"stdin": stdin, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+            done = subprocess.run(
+                [*prefix, *launch.command], env={**clean_environment(), **launch.env}, **pipes
+            )
+        if done.returncode not in launch.statuses:
+            raise RuntimeError(f"a contender failed:\n{done.stderr.decode()}")
+
+    def seconds(self):
+        start = time.perf_counter()
+        self._run([])
+        return (time.perf_counter() - start) / self._launch.runs
+
+
 class _Running:
+    peak = None
+
     def __init__(self, contender, stack):
         command, greeting = contender.start()
         self._errors = stack.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
@@ -51,7 +94,7 @@ class _Running:
         self._process.stdin.write(greeting)
         self.count, spent, calls = 1, 0, 0
         self.seconds()
-        while spent < WARM_UP_SECONDS or calls < WARM_UP_CALLS:
+        while spent < WARM_UP_SECONDS or (calls < WARM_UP_CALLS and spent < 8 * WARM_UP_SECONDS):
             each = self.seconds()
             spent, calls = spent + each * self.count, calls + self.count
             self.count = max(1, min(4 * self.count, int(TURN_SECONDS / each)))
@@ -66,8 +109,15 @@ class _Running:
 
 
 def race(contenders, rounds):
-    """The median seconds a call of each contender, by name."""
+    """By name: the median seconds a call, and for a launch its peak of memory in bytes."""
     with ExitStack() as stack:
-        running = {name: _Running(contender, stack) for name, contender in contenders.items()}
-        times = [{name: each.seconds() for name, each in running.items()} for _ in range(rounds)]
-    return {name: median(turn[name] for turn in times) for name in contenders}
+        running = {
+            name: (_Launched if isinstance(contender, Launch) else _Running)(contender, stack)
+            for name, contender in contenders.items()
+        }
+        turns, deadline = [], time.monotonic() + RACE_SECONDS
+        while len(turns) < rounds and (len(turns) < 5 or time.monotonic() < deadline):
+            turns.append({name: each.seconds() for name, each in running.items()})
+    return {
+        name: (median(turn[name] for turn in turns), each.peak) for name, each in running.items()
+    }

@@ -193,7 +193,7 @@ def test_a_view_in_a_garbage_cycle():
         import gc
         for data in (bytearray(8), memoryview(bytearray(8)), memoryview(bytearray(8))[::2], b""):
             cycle = [nnffi.Tensor(data)]
-            cycle += [memoryview(cycle[0]), cycle]
+            cycle += [memoryview(cycle[0]), cycle, cycle[0]._dense and cycle[0]._bytes()]
             del cycle, data
             gc.collect()
         print("survived")

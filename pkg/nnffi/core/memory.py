@@ -30,11 +30,12 @@ def allocate(nbytes: int) -> Any:
 
 def _block(nbytes: int) -> Any:
     alignment = _HUGE_PAGE if nbytes >= 2 * _HUGE_PAGE else ALIGNMENT
-    rounded = max(1, -(-nbytes // alignment)) * alignment
+    # Some kernels, XNNPACK's among them, read a few bytes past the end of a tensor.
+    rounded = -(-(nbytes + ALIGNMENT) // alignment) * alignment
     if not (pointer := nbytes < 1 << 62 and libc.aligned_alloc(alignment, rounded)):
         raise MemoryError(f"cannot allocate {nbytes} bytes")
     if alignment == _HUGE_PAGE and sys.platform == "linux":
-        libc.madvise(pointer, rounded, _MADV_HUGEPAGE)
+        libc.madvise(pointer, nbytes, _MADV_HUGEPAGE)
     # The size tells PyPy's collector how much memory hangs on this object.
     return ffi.gc(pointer, libc.free, nbytes)
 

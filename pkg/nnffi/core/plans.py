@@ -78,7 +78,8 @@ class Loan:
             pointer = ffi.cast("void *", pinned)
             call.point(self._slot, pointer)
             self._pointer = pointer
-        return pinned
+        # An export keeps an array from being resized. Of a memoryview, see `Tensor._pinned`.
+        return data if type(data) is memoryview else pinned
 
     def fresh(self) -> Tensor:
         return wrap(self._allocate(self._nbytes), self._dtype, self._shape)

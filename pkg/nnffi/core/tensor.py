@@ -144,6 +144,10 @@ class Tensor(Exporter):
             raise InputError(
                 f"the buffer under this tensor went from {self.nbytes} to {len(pinned)} bytes"
             )
+        if type(self._data) is memoryview and not PYPY:
+            # Before 3.12.7, CPython crashes on collecting a memoryview that is exported, as one
+            # would be from a frame in a traceback. The tensor alone keeps this memory alive.
+            return ffi.from_buffer(ffi.buffer(ffi.cast("char *", pinned), len(pinned)))
         return pinned
 
     def _bytes(self) -> Any:

@@ -1,0 +1,67 @@
+"""`nnffi drift` beside abicheck, and on headers ten times the size. Nothing is cached."""
+
+import os
+import re
+
+from benchmarks.cases import Case, interpreter
+from benchmarks.timing import Launch
+from benchmarks.wide import FROM_SOURCE
+from tests.support.downloads import conda, peer
+from tests.support.headers import onnxruntime_header
+
+VERSIONS = "1.20.1", "1.24.2"
+
+
+def _ours(old, new, python="cpython"):
+    return Launch(
+        [interpreter(python), "-m", "nnffi", "drift", old, new], FROM_SOURCE, statuses=(1,)
+    )
+
+
+def _tenfold(header, path):
+    """Ten copies of a header and the one that it includes, each with names of its own."""
+    text = re.sub(
+        r'#include "(.*)"', lambda match: (header.parent / match[1]).read_text(), header.read_text()
+    )
+    copies = (
+        re.sub(r"\b_*(?:k?Ort|ORT|ONNX|Execution|\w+Fn\b|\w+Func\b)\w*", rf"\g<0>_{n}", text)
+        for n in range(10)
+    )
+    path.write_text("\n".join(copies))
+    return path
+
+
+def cases(folder):
+    def against_abicheck():
+        old, new = map(onnxruntime_header, VERSIONS)
+        prefixes = (conda(f"onnxruntime-cpp =={version} *cpu", alone=True) for version in VERSIONS)
+        libraries = [
+            prefix / f"lib/libonnxruntime.so.{version}"
+            for prefix, version in zip(prefixes, VERSIONS)
+        ]
+        command = [peer("abicheck==0.7.0").with_name("abicheck"), "compare", *libraries]
+        command += ["-H", f"old={old}", "-H", f"new={new}"]
+        # abicheck caches parsed headers, so each launch gets an empty home.
+        fresh = [
+            "sh",
+            "-c",
+            'export HOME=$(mktemp -d -p "$0"); XDG_CACHE_HOME=$HOME exec "$@"',
+            folder,
+        ]
+        env = {"PATH": f"{conda('castxml') / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+        theirs = Launch([*fresh, *command], env, statuses=(2, 4))
+        return {
+            "abicheck": theirs,
+            "nnffi drift": _ours(old, new),
+            "PyPy nnffi drift": _ours(old, new, "pypy"),
+        }
+
+    def tenfold():
+        headers = list(map(onnxruntime_header, VERSIONS))
+        large = [
+            _tenfold(header, folder / f"{version}.h") for header, version in zip(headers, VERSIONS)
+        ]
+        return {"as it is": _ours(*headers), "ten times the size": _ours(*large)}
+
+    yield Case("ONNX Runtime 1.20.1 to 1.24.2", against_abicheck, {"nnffi drift": 3})
+    yield Case("the same headers", tenfold, {"ten times the size": 0.1})
