@@ -10,6 +10,7 @@ _TYPES = {name: number for number, name in schema.TYPES.items()}
 _OPERATORS = {name: number for number, name in schema.OPERATORS.items()}
 _IDENTIFIERS = {name: identifier for identifier, name in schema.FORMATS.items()}
 _SLOTS = {"b": "Int8", "B": "Uint8", "i": "Int32", "I": "Uint32", "Q": "Uint64", "f": "Float32"}
+_FIRST_VERSIONS = {"BROADCAST_TO": 2}
 
 SAME, VALID = 0, 1
 RELU, RELU6 = 1, 3
@@ -152,7 +153,7 @@ class _Writer:
     def code(self, name):
         number = _OPERATORS.get(name, _OPERATORS["CUSTOM"])
         custom = 0 if name in _OPERATORS else self.builder.CreateString(name)
-        return self.table(schema.CODE, short_code=min(number, 127), code=number, custom=custom)
+        return self.table(schema.CODE, short_code=min(number, 127), code=number, custom=custom, version=_FIRST_VERSIONS.get(name, 1))
 
     def graph(self, graph):
         return self.table(

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class FlatTensor:
     __slots__ = (
         *("constant", "name", "quantization", "shape", "signature", "sparse", "type"),
-        *("values", "variable"),
+        *("stored_at", "values", "variable"),
     )
 
     name: str
@@ -31,6 +31,9 @@ class FlatTensor:
     variable: bool
     values: tuple[int, ...] | None
     """The elements of a small int32 or int64 constant, such as a shape or a list of axes."""
+
+    stored_at: tuple[int, int]
+    """Where the file has the vectors `shape` and `signature`. 0 is one that it lacks."""
 
     def info(self, *, free: bool = True) -> TensorInfo:
         """As an input or output, if `type` is a dtype. Without `free`, every size is fixed."""
@@ -68,6 +71,9 @@ class Graph:
 
 class FlatModel:
     """`format` is "tflite" or "circle". `inputs` and `outputs` are those of the main graph."""
+
+    weights_outside = False
+    """Some weights follow the tables, as in a model above 2 GB."""
 
     def __init__(self, format_: str, description: str, graphs: list[Graph]) -> None:
         self.format, self.description, self.graphs = format_, description, graphs

@@ -49,6 +49,8 @@ def read(model: Model, data: Any = None) -> FlatModel:
 
 
 class _File(Reader):
+    weights_outside = False
+
     def model(self, format_: str) -> FlatModel:
         root = self.table(self.root(), schema.MODEL)
         _, codes, graphs, description, buffers, listed, metadata, signatures = root
@@ -67,7 +69,9 @@ class _File(Reader):
             for name, _ in self.tables(inputs, schema.ALIAS) + self.tables(outputs, schema.ALIAS):
                 self.text(name)
         found = [self.graph(*fields) for fields in self.tables(graphs, schema.GRAPH)]
-        return FlatModel(format_, self.text(description), found)
+        model = FlatModel(format_, self.text(description), found)
+        model.weights_outside = self.weights_outside
+        return model
 
     def code(self, short_code: int, custom: int, _: int, code: int) -> tuple[str, bool]:
         # Old files have only the one-byte code, which stops at 127.
@@ -86,6 +90,7 @@ class _File(Reader):
         # A model above 2 GB keeps its weights after the tables.
         if offset + size > self.size:
             raise self._stray(offset + size)
+        self.weights_outside = True
         return offset, size
 
     def graph(self, tensors: int, inputs: int, outputs: int, operators: int, name: int) -> Graph:
@@ -137,10 +142,10 @@ class _File(Reader):
         start, size = self.buffers[buffer]
         new.constant, new.sparse, new.variable = size > 0, sparsity > 0, variable > 0
         new.quantization = self.quantization(quantization, new, is_port) if quantization else None
-        new.values = None
+        new.values, new.stored_at = None, (shape, signature)
         if sparsity:
             self.sparsity(sparsity)
-        elif size:
+        elif size or 0 in sizes:
             count, bits = prod(sizes), _BITS.get(new.type)
             if bits and size != (count * bits + 7) // 8:
                 raise DamageError(f'"{new.name}", {new.type} of shape {sizes}, has {size} bytes')

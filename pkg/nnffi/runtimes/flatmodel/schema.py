@@ -80,6 +80,7 @@ _OPTIONS = {
     "SPLIT": (35, "count:i"),
     "ARG_MAX": (40, "output_type:b"),
     "TRANSPOSE_CONV": (49, f"{_WINDOW} activation:b"),
+    "SHAPE": (55, "output_type:b"),
     "ARG_MIN": (57, "output_type:b"),
     "PACK": (59, "count:i axis:i"),
     "ONE_HOT": (61, "axis:i"),
@@ -103,7 +104,7 @@ _OPTIONS = {
 OPTIONS = {
     name: (kind, Fields(text)) for names, (kind, text) in _OPTIONS.items() for name in names.split()
 }
-MAY_LACK_OPTIONS = {"RESHAPE"}
+MAY_LACK_OPTIONS = {"RESHAPE", "SHAPE"}
 """The runtimes read the options of every other operator above without looking for them first."""
 GRAPH_OPTIONS = {
     "CALL": ("graph",),

@@ -1,0 +1,91 @@
+"""Read and write nnpackage folders."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from nnffi.core.models import Model
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from nnffi.runtimes.flatmodel import FlatModel
+    from nnffi.runtimes.onert.package import Package
+
+    End = tuple[int, int]
+    Wiring = dict[End, End]
+    """For each input that another model feeds, the output that feeds it."""
+
+_PATH = os.path.join("metadata", "MANIFEST")
+
+
+class Manifest:
+    def __init__(self, folder: Model) -> None:
+        self._folder = folder
+        try:
+            with open(os.path.join(folder.path or "", _PATH), "rb") as file:
+                self._fields: Any = json.load(file)
+        except OSError as error:
+            raise folder.error(f"an nnpackage has {_PATH}: {error.strerror}") from None
+        except ValueError as error:
+            raise folder.error(f"{_PATH} is not JSON: {error}") from None
+        names = self._fields.get("models") if isinstance(self._fields, dict) else None
+        if not (isinstance(names, list) and names and all(isinstance(n, str) for n in names)):
+            raise folder.error(f'{_PATH} has no list of "models"')
+        self.models = [Model(os.path.join(folder.path or "", name)) for name in names]
+
+    def wiring(self, models: list[FlatModel]) -> tuple[list[End], list[End], Wiring]:
+        """The inputs, outputs and connections of a package of several models."""
+        takes = {(n, i): t for n, model in enumerate(models) for i, t in enumerate(model.inputs)}
+        gives = {(n, i): t for n, model in enumerate(models) for i, t in enumerate(model.outputs)}
+        try:
+            inputs = [_end(text) for text in self._fields["pkg-inputs"]]
+            outputs = [_end(text) for text in self._fields["pkg-outputs"]]
+            links = self._fields.get("model-connect", ())
+            edges = [(_end(to), _end(link["from"])) for link in links for to in link["to"]]
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise self._folder.error(f"{_PATH} does not connect its models: {error}") from None
+        if (
+            sorted([*inputs, *(to for to, _ in edges)]) != list(takes)
+            or not gives.keys() >= {*outputs, *(source for _, source in edges)}
+            or any(
+                source[0] >= to[0] or gives[source].type != takes[to].type for to, source in edges
+            )
+        ):
+            raise self._folder.error(
+                f"{_PATH} must feed each input once, from outside or from an output of the same"
+                " type in an earlier model"
+            )
+        return inputs, outputs, dict(edges)
+
+
+def write(package: Package, folder: str) -> None:
+    names = [f"{number}.{part.flat.format}" for number, part in enumerate(package.parts)]
+    for name, part in zip(names, package.parts):
+        with open(os.path.join(folder, name), "wb") as file:
+            file.write(part.data)
+    fields = {
+        "models": names,
+        "model-types": [part.flat.format for part in package.parts],
+        "pkg-inputs": [_text(end) for end in package.input_ends],
+        "pkg-outputs": [_text(end) for end in package.output_ends],
+        "model-connect": [
+            {"from": _text(source), "to": [_text(to)]} for to, source in package.edges.items()
+        ],
+    }
+    os.mkdir(os.path.join(folder, "metadata"))
+    with open(os.path.join(folder, _PATH), "w") as text:
+        json.dump(fields, text)
+
+
+def _end(text: str) -> End:
+    model, graph, position = map(int, text.split(":"))
+    if graph:
+        raise ValueError(f"{text} is not in a main graph")
+    return model, position
+
+
+def _text(end: End) -> str:
+    return f"{end[0]}:0:{end[1]}"
