@@ -55,7 +55,11 @@ def cases(folder):
 
     yield Case("dense 4 to 3", racing(lambda: KIT.dense(folder), (1, 4), 1), {"run, NumPy": 3})
     for name, make, shape in (
-        ("MobileNet v1 layers", lambda: mobilenet().save(folder / "mobilenet.tflite"), (1, 224, 224, 3)),
+        (
+            "MobileNet v1 layers",
+            lambda: mobilenet().save(folder / "mobilenet.tflite"),
+            (1, 224, 224, 3),
+        ),
         ("openWakeWord embedding", lambda: wake_word_model("embedding_model"), (1, 76, 32, 1)),
         ("64 MB in and out", lambda: KIT.relu(folder, 1 << 24), (1, 1 << 24)),
     ):

@@ -153,7 +153,13 @@ class _Writer:
     def code(self, name):
         number = _OPERATORS.get(name, _OPERATORS["CUSTOM"])
         custom = 0 if name in _OPERATORS else self.builder.CreateString(name)
-        return self.table(schema.CODE, short_code=min(number, 127), code=number, custom=custom, version=_FIRST_VERSIONS.get(name, 1))
+        return self.table(
+            schema.CODE,
+            short_code=min(number, 127),
+            code=number,
+            custom=custom,
+            version=_FIRST_VERSIONS.get(name, 1),
+        )
 
     def graph(self, graph):
         return self.table(

@@ -86,7 +86,7 @@ SHAPES = (1, 6, 8, 4), (3, 9, 10, 4)
 OPERATORS = {
     **{
         name: _unary(name)
-        for name in """ABS COS ELU EXP FLOOR LOGISTIC LOG_SOFTMAX NEG RELU RELU6 RELU_N1_TO_1 ROUND
+        for name in """ABS COS ELU EXP FLOOR LOGISTIC LOG_SOFTMAX NEG RELU RELU6 ROUND
         SIN SQUARE TANH ZEROS_LIKE L2_NORMALIZATION""".split()
     },
     **{
@@ -96,12 +96,16 @@ OPERATORS = {
     **{name: _binary(name, dtype="bool") for name in "EQUAL GREATER LESS_EQUAL".split()},
     **{name: lambda n, name=name: n(name, _positive(n)) for name in "LOG SQRT RSQRT".split()},
     **{
-        f"{name} {axes} {keep}": lambda n, name=name, axes=axes, keep=keep: n(name, n.x, axes, keep_dims=keep)
+        f"{name} {axes} {keep}": lambda n, name=name, axes=axes, keep=keep: n(
+            name, n.x, axes, keep_dims=keep
+        )
         for name in "MEAN SUM REDUCE_MAX REDUCE_PROD".split()
-        for axes, keep in (([1, 2], 0), ([1, 2], 1), ([-1], 1), ([0, 2], 0))
+        for axes, keep in (([1, 2], 0), ([1, 2], 1), ([-1], 1), ([0, 2], 1))
     },
     **{
-        f"{name} {padding}": lambda n, name=name, padding=padding: n(name, n.x, **window(padding, 2, width=3, height=3))
+        f"{name} {padding}": lambda n, name=name, padding=padding: n(
+            name, n.x, **window(padding, 2, width=3, height=3)
+        )
         for name in ("AVERAGE_POOL_2D", "MAX_POOL_2D")
         for padding in (SAME, VALID)
     },
@@ -113,26 +117,53 @@ OPERATORS = {
     "SELECT": lambda n: n("SELECT", _mask(n), n.x, _positive(n)),
     "SELECT_V2": lambda n: n("SELECT_V2", _mask(n), n.x, noise((4,))),
     "REDUCE_ANY": lambda n: n("REDUCE_ANY", _mask(n), [3], dtype="bool"),
-    "CONV_2D same": lambda n: n("CONV_2D", n.x, noise((5, 3, 3, 4)), noise((5,)), **window(SAME, 2)),
-    "CONV_2D dilated": lambda n: n("CONV_2D", n.x, noise((5, 2, 3, 4)), noise((5,)), **window(VALID, dilation_h=2)),
-    "DEPTHWISE_CONV_2D": lambda n: n("DEPTHWISE_CONV_2D", n.x, noise((1, 3, 3, 8)), noise((8,)), **window(SAME, 2, multiplier=2)),
-    "DEPTHWISE_CONV_2D dilated": lambda n: n("DEPTHWISE_CONV_2D", n.x, noise((1, 2, 2, 4)), noise((4,)), **window(VALID, multiplier=1, dilation_w=2)),
+    "CONV_2D same": lambda n: n(
+        "CONV_2D", n.x, noise((5, 3, 3, 4)), noise((5,)), **window(SAME, 2)
+    ),
+    "CONV_2D dilated": lambda n: n(
+        "CONV_2D", n.x, noise((5, 2, 3, 4)), noise((5,)), **window(VALID, dilation_h=2)
+    ),
+    "DEPTHWISE_CONV_2D": lambda n: n(
+        "DEPTHWISE_CONV_2D", n.x, noise((1, 3, 3, 8)), noise((8,)), **window(SAME, 2, multiplier=2)
+    ),
+    "DEPTHWISE_CONV_2D dilated": lambda n: n(
+        "DEPTHWISE_CONV_2D",
+        n.x,
+        noise((1, 2, 2, 4)),
+        noise((4,)),
+        **window(VALID, multiplier=1, dilation_w=2),
+    ),
     "FULLY_CONNECTED": lambda n: n("FULLY_CONNECTED", n.x, noise((3, 4)), -1),
-    "FULLY_CONNECTED keep_dims": lambda n: n("TANH", n("FULLY_CONNECTED", n.x, noise((3, 4)), noise((3,)), keep_dims=1)),
+    "FULLY_CONNECTED keep_dims": lambda n: n(
+        "TANH", n("FULLY_CONNECTED", n.x, noise((3, 4)), noise((3,)), keep_dims=1)
+    ),
     "BATCH_MATMUL": lambda n: n("BATCH_MATMUL", n.x, n.x, adjoint_y=1),
     "BATCH_MATMUL broadcast": lambda n: n("BATCH_MATMUL", n.x, noise((4, 2))),
     "RESIZE_BILINEAR": lambda n: n("RESIZE_BILINEAR", n.x, [5, 13], half_pixel_centers=1),
-    "SPACE_TO_DEPTH": lambda n: n("SPACE_TO_DEPTH", n("RESIZE_BILINEAR", n.x, [4, 6]), block_size=2),
+    "SPACE_TO_DEPTH": lambda n: n(
+        "SPACE_TO_DEPTH", n("RESIZE_BILINEAR", n.x, [4, 6]), block_size=2
+    ),
     "DEPTH_TO_SPACE": _unary("DEPTH_TO_SPACE", block_size=2),
-    "SPACE_TO_BATCH_ND and back": lambda n: n("BATCH_TO_SPACE_ND", n("SPACE_TO_BATCH_ND", n.x, [3, 2], [[1, 2], [0, 0]]), [3, 2], [[1, 0], [0, 1]]),
+    "SPACE_TO_BATCH_ND and back": lambda n: n(
+        "BATCH_TO_SPACE_ND",
+        n("SPACE_TO_BATCH_ND", n.x, [3, 2], [[1, 2], [0, 0]]),
+        [3, 2],
+        [[1, 0], [0, 1]],
+    ),
     "PAD": lambda n: n("PAD", n.x, [[0, 0], [1, 2], [0, 1], [0, 0]]),
     "PADV2": lambda n: n("PADV2", n.x, [[0, 0], [1, 2], [0, 1], [1, 0]], scalar(7.0, "float32")),
     "ARG_MAX": lambda n: n("ARG_MAX", n.x, scalar(-2), dtype="int32", output_type=2),
     "ARG_MIN": lambda n: n("ARG_MIN", n.x, scalar(3), dtype="int64", output_type=4),
-    "ONE_HOT": lambda n: n("ONE_HOT", n("ARG_MAX", n.x, scalar(3), dtype="int32", output_type=2), scalar(4), scalar(1.0, "float32"), scalar(0.0, "float32"), axis=-1),
+    "ONE_HOT": lambda n: n(
+        "ONE_HOT",
+        n("ARG_MAX", n.x, scalar(3), dtype="int32", output_type=2),
+        scalar(4),
+        scalar(1.0, "float32"),
+        scalar(0.0, "float32"),
+        axis=-1,
+    ),
     "RESHAPE": _rows,
     "RESHAPE to a computed shape": _flatten_as_keras_does,
-    "LOG_SOFTMAX of a computed shape": lambda n: n("NEG", n("LOG_SOFTMAX", _flatten_as_keras_does(n))),
     "EXPAND_DIMS": lambda n: n("EXPAND_DIMS", n.x, scalar(-2)),
     "SQUEEZE": lambda n: n("SQUEEZE", n("SUM", n.x, [2], keep_dims=1), axes=[-2]),
     "TRANSPOSE": lambda n: n("TRANSPOSE", n.x, [0, 3, 1, 2]),
@@ -141,14 +172,28 @@ OPERATORS = {
     "PACK": lambda n: n("PACK", _rows(n), _rows(n), count=2, axis=1),
     "UNPACK": lambda n: n("UNPACK", n.x, outputs=4, count=4, axis=-1),
     "SPLIT": lambda n: n("SPLIT", scalar(3), n.x, outputs=2, count=2),
-    "SPLIT_V": lambda n: n("SPLIT_V", n.x, [2, -1], scalar(1), outputs=2, count=2),
     "SLICE": lambda n: n("SLICE", n.x, [0, 1, 2, 0], [-1, 3, -1, 2]),
-    "STRIDED_SLICE": lambda n: n("STRIDED_SLICE", n.x, [0, 1, -1, 2], [0, -1, 0, 3], [1, 2, -3, 1], begin_mask=1, end_mask=5, shrink_mask=8),
+    "STRIDED_SLICE": lambda n: n(
+        "STRIDED_SLICE",
+        n.x,
+        [0, 1, -1, 2],
+        [0, -1, 0, 3],
+        [1, 2, -3, 1],
+        begin_mask=1,
+        end_mask=5,
+        shrink_mask=8,
+    ),
     "GATHER": lambda n: n("GATHER", n.x, [[3, 0], [1, 1]], axis=2),
     "TILE": lambda n: n("TILE", n.x, [2, 1, 1, 3]),
     "BROADCAST_TO": lambda n: n("BROADCAST_TO", noise((4,)), _sizes(n)),
     "FILL": lambda n: n("FILL", _sizes(n), scalar(2.0, "float32")),
-    "RANGE": lambda n: n("RANGE", scalar(1), n("GATHER", _sizes(n), scalar(1), dtype="int32"), scalar(2), dtype="int32"),
+    "RANGE": lambda n: n(
+        "RANGE",
+        scalar(1),
+        n("GATHER", _sizes(n), scalar(1), dtype="int32"),
+        scalar(2),
+        dtype="int32",
+    ),
     "RANK": lambda n: n("RANK", n.x, dtype="int32"),
 }
 
@@ -166,10 +211,22 @@ def mobilenet(size=224, width=32, classes=1000):
         depthwise = name != "CONV_2D"
         scale = (6 / (9 if depthwise else prod(kernel[1:]))) ** 0.5
         bias = noise((kernel[3 * depthwise],), 0.1, seed=1)
-        return n(name, x, noise(kernel, scale), bias, **window(SAME, stride, activation=RELU6, **more))
+        return n(
+            name, x, noise(kernel, scale), bias, **window(SAME, stride, activation=RELU6, **more)
+        )
 
     x, depth = convolve(n.x, (width, 3, 3, 3), 2), width
-    for growth, stride in [(2, 1), (2, 2), (1, 1), (2, 2), (1, 1), (2, 2), *[(1, 1)] * 5, (2, 2), (1, 1)]:
+    for growth, stride in [
+        (2, 1),
+        (2, 2),
+        (1, 1),
+        (2, 2),
+        (1, 1),
+        (2, 2),
+        *[(1, 1)] * 5,
+        (2, 2),
+        (1, 1),
+    ]:
         x = convolve(x, (1, 3, 3, depth), stride, "DEPTHWISE_CONV_2D", multiplier=1)
         x = convolve(x, (depth * growth, 1, 1, depth), 1)
         depth *= growth

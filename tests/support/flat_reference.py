@@ -33,7 +33,9 @@ def reference_results(cases):
 
 def mediapipe_models():
     """Fourteen models of several converters' ages, with sparse weights and custom operators."""
-    return sorted(wheel("mediapipe", "0.10.21", "*.tflite", tag="manylinux_2_28_x86_64").rglob("*.tflite"))
+    return sorted(
+        wheel("mediapipe", "0.10.21", "*.tflite", tag="manylinux_2_28_x86_64").rglob("*.tflite")
+    )
 
 
 def wake_word_model(name):

@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from nnffi.runtimes.onert.custom import Kernels
+    from nnffi.runtimes.onert.custom import Callbacks
     from nnffi.runtimes.onert.package import Layout, Package
 
 _TYPES = {"float32": 0, "int32": 1, "uint8": 2, "bool": 3, "int64": 5, "int8": 6}
@@ -41,14 +41,14 @@ class Compiled:
     """Loads the model at once. It closes with `owner`, or once it is disowned and no call uses it."""
 
     def __init__(
-        self, owner: Resource, package: Package, layout: Layout | None, kernels: Kernels | None
+        self, owner: Resource, package: Package, layout: Layout | None, callbacks: Callbacks | None
     ) -> None:
         raw = LIBRARY.open()
         self.ffi, self.lib = raw.ffi, raw.lib
-        self.package, self.layout, self.kernels = package, layout, kernels
+        self.package, self.layout, self.callbacks = package, layout, callbacks
         self.prepared = self.has_run = False
         self.resource = Resource(owner, label=owner.label)
-        self.resource.keep((package, kernels))
+        self.resource.keep((package, callbacks))
         self._slots = [
             (function, index, _TYPES.get(tensor.type, _OTHER_TYPE))
             for function, tensors in (
@@ -58,18 +58,18 @@ class Compiled:
             for index, tensor in enumerate(tensors)
         ]
         try:
-            self._load(kernels)
+            self._load(callbacks)
         except BaseException:
             self.resource.close()
             raise
 
-    def _load(self, kernels: Kernels | None) -> None:
+    def _load(self, callbacks: Callbacks | None) -> None:
         created = self.ffi.new("nnfw_session **")
         with _compiling, _Environment(1):
             check(self.lib.nnfw_create_session(created), "creating a session")
         session = self.session = self.resource.own(created[0], self.lib.nnfw_close_session)
         self.package.write(self.layout)
-        if kernels is None and len(self.package.parts) == 1:
+        if callbacks is None and len(self.package.parts) == 1:
             # Circle's schema extends TensorFlow Lite's, so this reads both.
             data = self.ffi.from_buffer(self.package.parts[0].data)
             check(getattr(self.lib, LOAD_BUFFER)(session, data, len(data)), "loading the model")
@@ -79,8 +79,8 @@ class Compiled:
 
         from nnffi.runtimes.onert import manifest
 
-        if kernels:
-            kernels.register(session)
+        if callbacks:
+            callbacks.register(session)
         with tempfile.TemporaryDirectory(prefix="nnffi-") as folder:
             manifest.write(self.package, folder)
             check(
@@ -88,11 +88,20 @@ class Compiled:
                 "loading the model",
             )
 
-    def prepare(self, backends: bytes, threads: int) -> None:
+    def prepare(self, backends: list[str], threads: int) -> None:
         """After a failure, onert's session is good only for closing."""
         assert self.layout
         lib, session = self.lib, self.session
-        check(lib.nnfw_set_available_backends(session, backends), "choosing the backends")
+        if backends[:2] == ["ruy", "cpu"]:
+            # onert gives every operator to the first backend, and ruy has only two.
+            backends = ["cpu", "ruy", *backends[2:]]
+            choices = ";".join(f"{n}=ruy" for n in _for_ruy(self.package))
+            check(
+                lib.nnfw_set_backends_per_operation(session, choices.encode()),
+                "choosing the backends",
+            )
+        status = lib.nnfw_set_available_backends(session, ";".join(backends).encode())
+        check(status, "choosing the backends")
         if self.layout.floats:
             key = lib.NNFW_PREPARE_CONFIG_ENABLE_INTERNAL_OUTPUT_ALLOC
             check(lib.nnfw_set_prepare_config(session, key, self.ffi.NULL), "configuring")
@@ -130,6 +139,17 @@ class Compiled:
         result = empty(dtype, shape_of(info))
         self.ffi.memmove(result.pointer(), data[0], result.nbytes)
         return result if shape is None else result.reshape(shape)
+
+
+def _for_ruy(package: Package) -> list[int]:
+    """onert names operators by position, and would apply a position to every graph."""
+    graph, *others = (graph for part in package.parts for graph in part.flat.graphs)
+    return [
+        number
+        for number, op in enumerate(() if others else graph.operators)
+        if op.name in ("CONV_2D", "FULLY_CONNECTED")
+        and all(graph.tensors[index].type == "float32" for index in op.inputs[:2])
+    ]
 
 
 def shape_of(info: Any) -> tuple[int, ...]:

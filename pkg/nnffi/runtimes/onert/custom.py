@@ -20,7 +20,7 @@ _DTYPES = [DTYPES[name] for name in ("float32", "int32", "uint8", "bool")]
 """By NNFW_TYPE."""
 
 
-class Kernels:
+class Callbacks:
     """A callback for each name. It finds its function at each call, so that may be given later."""
 
     def __init__(self, names: Iterable[str], functions: Mapping[str, Callable[..., Any]]) -> None:

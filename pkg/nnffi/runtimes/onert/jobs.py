@@ -28,7 +28,7 @@ class Job:
         layout = compiled.layout
         assert layout
         # PyPy does not stop the caller from resizing a buffer under a run.
-        direct = not (PYPY and (background or compiled.kernels))
+        direct = not (PYPY and (background or compiled.callbacks))
         self._slots, self._inputs = outputs, []
         for slot, shape in zip(inputs, layout.inputs):
             buffer = slot.fitted(shape)

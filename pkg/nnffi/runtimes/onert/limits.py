@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import prod
 
 from nnffi.core.dtypes import DTYPES
-from nnffi.runtimes.flatmodel.compute_rules import BINARY, COMPARISONS, UNARY
-from nnffi.runtimes.flatmodel.operands import RULES
+from nnffi.runtimes.flatmodel.compute_rules import BINARY, UNARY
+from nnffi.runtimes.onert import kernels
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,24 +23,23 @@ _BUILT_IN = {
 }
 """Custom operators that onert implements itself."""
 _CUSTOM_TYPES = ("float32", "int32", "uint8", "bool")
-_IGNORED_OPTIONS = {
-    "CONCATENATION": ("activation",),
-    "GATHER": ("batch_dims",),
-    "L2_NORMALIZATION": ("activation",),
-    "STRIDED_SLICE": ("ellipsis_mask", "new_axis_mask"),
+_PAD_ONCE = {"AVERAGE_POOL_2D", "DEPTHWISE_CONV_2D", "MAX_POOL_2D"}
+"""They work their padding out in `prepare`."""
+_ALLOCATE_ONCE = set(
+    "ADD_N BATCH_TO_SPACE_ND DEPTH_TO_SPACE LOG_SOFTMAX RANK RMS_NORM ROPE SPACE_TO_DEPTH".split()
+)
+"""Like custom operators, they get no memory for their outputs if a shape is computed during the run."""
+_SHAPED_BY = {
+    **dict.fromkeys("FILL RANGE SPLIT".split(), 0),
+    **dict.fromkeys(
+        """ARG_MAX ARG_MIN BROADCAST_TO EXPAND_DIMS ONE_HOT PAD PADV2 RESHAPE RESIZE_BILINEAR SLICE
+        SPACE_TO_BATCH_ND STRIDED_SLICE TILE TRANSPOSE""".split(),
+        1,
+    ),
 }
-_NEED_FIXED_SHAPES = {
-    *"ADD_N AVERAGE_POOL_2D BATCH_TO_SPACE_ND DEPTHWISE_CONV_2D DEPTH_TO_SPACE LOG_SOFTMAX".split(),
-    *"MAX_POOL_2D RMS_NORM ROPE SPACE_TO_DEPTH SPLIT_V".split(),
-}
+"""The first input whose values set the operator's shape."""
 _ROW_WISE = {*UNARY.split(), *BINARY.split(), "FULLY_CONNECTED", "SOFTMAX"}
-_MERGE = {*BINARY.split(), "ADD_N", "CONCATENATION", "PACK"}
 _KEEP_VALUES = {"CAST", "EXPAND_DIMS", "RESHAPE", "SQUEEZE", "TRANSPOSE"}
-_CHANGE_TYPE = {
-    *"ARG_MAX ARG_MIN CALL CAST DEQUANTIZE FILL IF ONE_HOT QUANTIZE RANK SELECT SELECT_V2".split(),
-    *"SHAPE SPLIT WHILE".split(),
-    *COMPARISONS.split(),
-}
 
 
 def user_operators(model: FlatModel) -> list[Operator]:
@@ -56,22 +55,11 @@ def in_model(model: FlatModel) -> str | None:
             return f'onert cannot pass "{port.name}", {port.type} of rank {len(port.shape)}'
     for graph in model.graphs:
         for op in graph.operators:
-            for option in _IGNORED_OPTIONS.get(op.name, ()):
-                if op.options[option]:
-                    return f"onert would ignore the option {option} of {op.name}"
-            if problem := _in_custom(graph, op) if op.custom else _in_types(graph, op):
-                return problem
-    return None
-
-
-def _in_types(graph: Graph, op: Operator) -> str | None:
-    """Kernels go by the type of their first input, and write that type whatever the output's is."""
-    if op.name in _CHANGE_TYPE or op.name not in RULES:
-        return None
-    alike = op.inputs if op.name in _MERGE else op.inputs[:1]
-    types = {graph.tensors[index].type for index in (*alike, *op.outputs)}
-    if len(types) > 1 and types <= DTYPES.keys():
-        return f"onert cannot mix {' and '.join(sorted(types))} in {op.name}"
+            if op.custom:
+                if problem := _in_custom(graph, op):
+                    return problem
+            elif case := kernels.wrong_always(graph, op):
+                return f"onert computes {case} wrongly"
     return None
 
 
@@ -93,17 +81,30 @@ def in_shapes(model: FlatModel, shapes: list[Shapes]) -> str | None:
     for graph, found in zip(model.graphs, shapes):
         if any(shape and prod(shape) >= _MAX_ELEMENTS for shape in found):
             return f"onert cannot hold a tensor of {_MAX_ELEMENTS} elements or more"
-        for search in (_in_unknown, _in_features, _in_flattened):
+        for op in graph.operators:
+            if case := kernels.wrong_at(graph, op, found):
+                return f"onert computes {case} wrongly"
+        for search in (_in_computed, _in_features, _in_flattened):
             if problem := search(graph, found):
                 return problem
     return None
 
 
-def _in_unknown(graph: Graph, shapes: Shapes) -> str | None:
-    for op in graph.operators if None in shapes else ():
-        fixed = op.name in _NEED_FIXED_SHAPES or (op.custom and op.name not in _BUILT_IN)
-        if fixed and any(shapes[index] is None for index in op.outputs):
-            return f"onert cannot run {op.name} on a shape that depends on the values of inputs"
+def _in_computed(graph: Graph, shapes: Shapes) -> str | None:
+    computed = {index for index, shape in enumerate(shapes) if shape is None}
+    for op in graph.operators:
+        first = _SHAPED_BY.get(op.name, len(op.inputs))
+        shaping = op.inputs[first : first + 1 if op.name in ("FILL", "ONE_HOT", "SPLIT") else None]
+        if any(not graph.tensors[index].constant for index in shaping) or not (
+            computed.isdisjoint(op.inputs) and computed.isdisjoint(op.outputs)
+        ):
+            if (
+                op.name in _ALLOCATE_ONCE
+                or (op.name in _PAD_ONCE and shapes[op.inputs[0]] is None)
+                or (op.custom and op.name not in _BUILT_IN)
+            ):
+                return f"onert cannot run {op.name} on a shape that is computed during the run"
+            computed.update(op.outputs)
     return None
 
 

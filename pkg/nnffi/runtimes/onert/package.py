@@ -29,6 +29,10 @@ if TYPE_CHECKING:
     GraphShapes = list[list[Shape | None]]
 
 
+class _LimitError(ShapeError):
+    """The shapes fit the model, but not onert."""
+
+
 class Part:
     """One .circle or .tflite file."""
 
@@ -72,7 +76,7 @@ class Layout:
                 part.flat, [known[e] if e in known else results[package.edges[e]] for e in ends]
             )
             if problem := limits.in_shapes(part.flat, shapes):
-                raise ShapeError(problem)
+                raise _LimitError(problem)
             results.update(
                 ((number, n), shapes[0][t]) for n, t in enumerate(part.flat.main.outputs)
             )
@@ -81,7 +85,7 @@ class Layout:
         self.outputs = [results[end] for end in package.output_ends]
         self.floats = None in self.outputs
         if self.floats and len(package.parts) > 1:
-            raise ShapeError("in a package of several models, shapes cannot depend on values")
+            raise _LimitError("in a package of several models, shapes cannot depend on values")
         self.index_bounds = [
             (slot, bound)
             for slot, (number, position) in enumerate(package.input_ends)
@@ -130,7 +134,8 @@ class Package:
         try:
             return Layout(self, self.default_shapes)
         except ShapeError as error:
-            if any(-1 in tensor.signature for tensor in self.inputs):
+            free = any(-1 in tensor.signature for tensor in self.inputs)
+            if free and not isinstance(error, _LimitError):
                 return None
             raise self.model.error(error) from None
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from nnffi.core.models import Model
     from nnffi.core.resources import Resource
-    from nnffi.runtimes.onert.custom import Kernels
+    from nnffi.runtimes.onert.custom import Callbacks
     from nnffi.runtimes.onert.package import Layout
 
     Shapes = tuple[tuple[int, ...], ...]
@@ -26,7 +26,7 @@ _SESSION_BYTES = 256 << 10
 _MAX_BACKENDS_LENGTH = 31
 
 
-def checked_backends(backends: object) -> bytes:
+def checked_backends(backends: object) -> list[str]:
     """onert skips a name that it does not know, and crashes on "train"."""
     names = backends.split(";") if isinstance(backends, str) else backends
     if not (isinstance(names, (list, tuple)) and names and all(isinstance(n, str) for n in names)):
@@ -38,12 +38,11 @@ def checked_backends(backends: object) -> bytes:
                 raise OptionError(
                     f"backends cannot hold {name!r}; this onert has {', '.join(known)}"
                 )
-    text = ";".join(dict.fromkeys(names)).encode()
-    if len(text) > _MAX_BACKENDS_LENGTH:
+    if len(";".join(names)) > _MAX_BACKENDS_LENGTH:
         raise OptionError(
             f"onert takes backends of at most {_MAX_BACKENDS_LENGTH} characters in all"
         )
-    return text
+    return list(names)
 
 
 def _weight(layout: Layout | None) -> int:
@@ -59,12 +58,12 @@ class Program:
         functions: Mapping[str, Callable[..., Any]],
     ) -> None:
         self.package = package = Package(model)
-        self.backends, self.threads = b"cpu", threads
-        self.kernels: Kernels | None = None
+        self.backends, self.threads = ["cpu"], threads
+        self.callbacks: Callbacks | None = None
         if package.custom_operators:
             from nnffi.runtimes.onert import custom
 
-            self.kernels = custom.Kernels(package.custom_operators, functions)
+            self.callbacks = custom.Callbacks(package.custom_operators, functions)
         self._owner = owner
         self._compiled: dict[Shapes, Compiled] = {}
         """The one used last comes last."""
@@ -105,7 +104,7 @@ class Program:
 
     def _load(self, layout: Layout | None) -> Compiled:
         try:
-            return Compiled(self._owner, self.package, layout, self.kernels)
+            return Compiled(self._owner, self.package, layout, self.callbacks)
         except NativeError as error:
             raise self._refusal(layout, error) from None
 
@@ -126,7 +125,7 @@ class Program:
         from nnffi.runtimes.onert.printed import printed_by
 
         def again() -> None:
-            compiled = Compiled(self._owner, self.package, layout, self.kernels)
+            compiled = Compiled(self._owner, self.package, layout, self.callbacks)
             with compiled.resource:
                 if prepare:
                     compiled.prepare(self.backends, self.threads)

@@ -26,7 +26,7 @@ class Run(Call):
         self.compiled, self._layout = compiled, compiled.layout
         self._memory = [(tensor.pointer(), tensor.nbytes) for tensor in (*inputs, *outputs)]
         super().__init__(compiled.lib.nnfw_run, compiled.session)
-        if compiled.kernels or self._layout.index_bounds:
+        if compiled.callbacks or self._layout.index_bounds:
             self.function = _Watched(compiled, self._memory).run
 
     def activate(self) -> None:
@@ -67,8 +67,8 @@ class _Watched:
         try:
             return compiled.lib.nnfw_run(session)
         finally:
-            if compiled.kernels:
-                compiled.kernels.faults.raise_pending()
+            if compiled.callbacks:
+                compiled.callbacks.faults.raise_pending()
 
     def _check_indices(self, slot: int, bound: int) -> None:
         """GATHER reads whatever lies at an index that is out of range."""
