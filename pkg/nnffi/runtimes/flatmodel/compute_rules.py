@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import prod
 
 from nnffi.runtimes.flatmodel.operands import (
+    LARGEST_STEP,
     Operand,
     axis_of,
     broadcast,
@@ -97,7 +98,8 @@ def _matmul(op: Operator, a: Operand, b: Operand) -> Operand:
 
 
 def _windows(size: int, window: int, stride: int, dilation: int, padding: int) -> int:
-    need(window > 0 and stride > 0 and dilation > 0 and padding in (_SAME, _VALID))
+    need(window > 0 and 0 < stride <= LARGEST_STEP and 0 < dilation <= LARGEST_STEP)
+    need(padding in (_SAME, _VALID))
     count = (size - 1 - (window - 1) * dilation * padding) // stride + 1
     need(count > 0)
     return count

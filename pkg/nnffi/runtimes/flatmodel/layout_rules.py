@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import prod
 
 from nnffi.runtimes.flatmodel.operands import (
+    LARGEST_STEP,
     Operand,
     axis_of,
     broadcast,
@@ -121,9 +122,11 @@ def _stride(op: Operator, x: Operand, starts: Operand, ends: Operand, steps: Ope
     need(starts.shape == ends.shape == steps.shape and len(steps.values) <= rank)
     shape, picked = [], range(0)
     for axis, (start, end, step) in enumerate(zip(starts.values, ends.values, steps.values)):
+        need(abs(step) <= LARGEST_STEP)
         first = None if options["begin_mask"] >> axis & 1 else start
         last = None if options["end_mask"] >> axis & 1 else end
         if options["shrink_mask"] >> axis & 1:
+            need(step > 0)
             picked = range(x.shape[axis])[axis_of(first or 0, x.shape[axis]) :][:1]
         else:
             picked = range(x.shape[axis])[first:last:step]

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     Rule = Callable[..., "Operand | list[Operand]"]
 
 RULES: dict[str, Rule] = {}
+LARGEST_STEP = 0x7FFF
+"""Kernels hold a stride or a dilation in 16 bits."""
 
 
 class UnknownError(Exception):

@@ -71,8 +71,9 @@ class Compiled:
         self.package.write(self.layout)
         if callbacks is None and len(self.package.parts) == 1:
             # Circle's schema extends TensorFlow Lite's, so this reads both.
-            data = self.ffi.from_buffer(self.package.parts[0].data)
-            check(getattr(self.lib, LOAD_BUFFER)(session, data, len(data)), "loading the model")
+            data, load = self.package.parts[0].data, getattr(self.lib, LOAD_BUFFER)
+            status = load(session, self.ffi.from_buffer(data), len(data))
+            check(status, "loading the model")
             return
         # onert finds custom operators only for a model that came from a folder.
         import tempfile

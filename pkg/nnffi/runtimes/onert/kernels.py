@@ -68,6 +68,8 @@ def wrong_at(graph: Graph, op: Operator, shapes: Shapes) -> str | None:
         x, weights = (graph.tensors[index].type for index in op.inputs[:2])
         if x == "float32" and weights != x and (shapes[op.inputs[0]] or (1,))[0] > 1:
             return f"{name} with {weights} weights on a batch of float32"
+    elif name == "TILE" and 0 in (shapes[op.outputs[0]] or ()):
+        return "an empty TILE"
     elif name in _UP_TO_RANK_4 and any(len(shapes[index] or ()) > 4 for index in op.inputs):
         return f"{name} above rank 4"
     return None

@@ -8,6 +8,7 @@ from nnffi.core.errors import InputError, OptionError, StateError
 from nnffi.core.gates import Gate
 from nnffi.core.handles import NativeObject
 from nnffi.core.models import Model
+from nnffi.runtimes.loading import checked_threads
 from nnffi.runtimes.onert.jobs import Job
 from nnffi.runtimes.onert.library import LIBRARY
 from nnffi.runtimes.onert.program import Program, checked_backends
@@ -61,8 +62,7 @@ class NativeSession(NativeObject):
     """
 
     def __init__(self, *, threads: int | None = None) -> None:
-        if threads is not None and not (type(threads) is int and 0 < threads <= 1024):
-            raise OptionError(f"threads takes None or a number from 1 to 1024, got {threads!r}")
+        threads = checked_threads(threads)
         LIBRARY.open()
         super().__init__()
         self._start(threads)

@@ -37,7 +37,8 @@ class Part:
     """One .circle or .tflite file."""
 
     def __init__(self, model: Model) -> None:
-        self.data = _content(model)
+        self._model, self.data = model, _content(model)
+        self._trusted = False
         self.flat = flatmodel.read(model, self.data)
         if problem := limits.in_model(self.flat):
             raise model.error(problem)
@@ -46,6 +47,7 @@ class Part:
     def write(self, shapes: GraphShapes | None) -> None:
         """Put these shapes in `data`, or with None, those that the file came with."""
         seen: dict[int, Shape] = {}
+        contradicted = False
         for number, (graph, written) in enumerate(zip(self.flat.graphs, self._written)):
             for index, tensor in enumerate(graph.tensors):
                 shape = shapes and shapes[number][index]
@@ -58,6 +60,11 @@ class Part:
                     for at in filter(None, tensor.stored_at):
                         pack_into(f"<I{len(shape)}i", self.data, at, len(shape), *shape)
                     written[index] = shape
+                    contradicted |= shape != tensor.shape
+        if contradicted and not self._trusted:
+            # In a damaged file, a shape's vector may lie over something else.
+            flatmodel.read(self._model, self.data)
+            self._trusted = True
 
 
 class Layout:

@@ -6,6 +6,7 @@ from math import prod
 
 from nnffi.core.dtypes import DTYPES, UINT8
 from nnffi.core.errors import InputError, StateError
+from nnffi.core.host import ffi
 from nnffi.core.info import TensorInfo, describe
 from nnffi.core.ports import Port
 from nnffi.core.tensor import Tensor, empty, is_aligned, view_of, wrap
@@ -100,8 +101,7 @@ class Slot:
         if buffer._shape == shown:
             return buffer
         if buffer.ndim == 1 and (buffer.size == count or (self._writes and buffer.size > count)):
-            part = memoryview(buffer._bytes())[: self.dtype.nbytes(count)]
-            return wrap(part, self.dtype, shown)
+            return wrap(_memory(buffer, self.dtype.nbytes(count)), self.dtype, shown)
         raise InputError(
             f"{self.label} is {describe(self.dtype, shown)}, but its buffer has shape {buffer.shape}"
         )
@@ -124,7 +124,7 @@ class Slot:
             target._bytes()[:] = source._bytes()
             return
         code = {1: "B", 2: "H", 4: "I", 8: "Q"}[self.dtype.itemsize]
-        give, take = (memoryview(t._bytes()).cast(code) for t in (source, target))  # type: ignore[call-overload]
+        give, take = (memoryview(_memory(t, t.nbytes)).cast(code) for t in (source, target))  # type: ignore[call-overload]
         batch, height, width, channels = shape
         plane = height * width
         for image in range(0, batch * plane * channels, plane * channels):
@@ -135,3 +135,8 @@ class Slot:
                     take[apart] = give[mixed]
                 else:
                     take[mixed] = give[apart]
+
+
+def _memory(tensor: Tensor, nbytes: int) -> Any:
+    """It holds no export: CPython 3.11 crashes when it collects an exported memoryview in a cycle."""
+    return ffi.buffer(tensor.pointer(), nbytes)
