@@ -13,7 +13,7 @@ _SLOTS = {"b": "Int8", "B": "Uint8", "i": "Int32", "I": "Uint32", "Q": "Uint64",
 _FIRST_VERSIONS = {"BROADCAST_TO": 2}
 
 SAME, VALID = 0, 1
-RELU, RELU6 = 1, 3
+RELU, RELU6, TANH = 1, 3, 4
 
 
 class Graph:
@@ -25,7 +25,9 @@ class Graph:
     def __init__(self):
         self.tensors, self.inputs, self.outputs, self.operators = [], [], [], []
 
-    def tensor(self, shape, dtype="float32", *, name=None, quantization=None, data=None):
+    def tensor(
+        self, shape, dtype="float32", *, name=None, quantization=None, data=None, variable=False
+    ):
         name = f"t{len(self.tensors)}" if name is None else name
         self.tensors.append(
             {
@@ -34,6 +36,7 @@ class Graph:
                 "dtype": dtype,
                 "quantization": quantization,
                 "data": data,
+                "variable": variable,
             }
         )
         return len(self.tensors) - 1
@@ -108,8 +111,8 @@ class _Writer:
             self.builder.PrependUOffsetTRelative(position)
         return self.builder.EndVector()
 
-    def tensor(self, name, shape, dtype, quantization, data):
-        more = {}
+    def tensor(self, name, shape, dtype, quantization, data, variable):
+        more = {"variable": variable}
         if data is not None:
             more["buffer"] = len(self.buffers)
             self.buffers.append(self.table(schema.BUFFER, data=self.raw(data, len(data), 16)))

@@ -247,7 +247,7 @@ def ordered(shape, first, value):
     return [value(n, h, w, c) for n in images for h in rows for w in columns for c in channels]
 
 
-@pytest.mark.parametrize(("dtype", "code"), [("float32", "f"), ("int64", "q")])
+@pytest.mark.parametrize(("dtype", "code"), [("float32", "f"), ("int32", "i")])
 @pytest.mark.parametrize(("first_in", "first_out"), [(True, False), (False, True), (True, True)])
 def test_channels_first_gives_right_values(dtype, code, first_in, first_out):
     def place(image, row, column, channel):

@@ -1,10 +1,12 @@
 """Each operator gives LiteRT's results, also after a resize, or its model is refused."""
 
+from math import prod
+
 import pytest
 
 import nnffi
 from nnffi import ModelError, Tensor
-from tests.support.flat_models import RELU, SAME
+from tests.support.flat_models import RELU, SAME, TANH
 from tests.support.flat_operators import (
     OPERATORS,
     SHAPES,
@@ -66,13 +68,21 @@ def test_a_deep_convolutional_network(tmp_path):
         assert_same(session.run(x), *reference_results([(path, [x])]))
 
 
+def test_a_recurrent_layer_at_another_length(tmp_path):
+    n = Network((1, None, 4))
+    weights = [noise(shape, seed=seed) for shape in ((3, 4), (3, 3)) for seed in range(4)]
+    biases = [noise((3,), seed=seed) for seed in range(4)]
+    states = [n.graph.tensor((1, 3), variable=True) for _ in range(2)]
+    operands = [n.x, *weights, *[-1] * 3, *biases, -1, -1, *states, *[-1] * 4]
+    y = n("UNIDIRECTIONAL_SEQUENCE_LSTM", *operands, activation=TANH)
+    path, x = n.finish(y).save(tmp_path / "net.tflite"), noise((1, 5, 4))
+    with nnffi.load(path, runtime="onert") as session:
+        assert_same(session.run(x), *reference_results([(path, [x])]))
+
+
 def quantised(shape, dtype):
-    low = -100 if dtype == "int8" else 20
-    return Tensor(
-        [int(low + 100 + 100 * x) for x in noise(shape).reshape((noise(shape).size,)).tolist()],
-        dtype,
-        shape,
-    )
+    middle = 0 if dtype == "int8" else 120
+    return Tensor([int(middle + x) for x in noise((prod(shape),), 100).tolist()], dtype, shape)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int8"])

@@ -54,13 +54,18 @@ CHAIN = {
 }
 
 
-def test_a_package_of_connected_models(tmp_path):
-    package(tmp_path, {"a.tflite": dense_graph(), "b.circle": negation(3)}, **CHAIN)
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_package_of_connected_models(tmp_path, capfd, count):
+    returned = {"pkg-outputs": CHAIN["pkg-outputs"][:count]}
+    package(tmp_path, {"a.tflite": dense_graph(), "b.circle": negation(3)}, **CHAIN | returned)
     with nnffi.load(tmp_path) as session:
-        assert [info.name for info in (*session.inputs, *session.outputs)] == ["x", "b", "y"]
+        assert [info.name for info in (*session.inputs, *session.outputs)] == ["x", "b", "y"][
+            : 1 + count
+        ]
         for rows in [[ROW], [ROW] * 3] * 3:
             negated = [[-value for value in row] for row in dense(rows)]
-            assert [y.tolist() for y in session.run(rows)] == [negated, dense(rows)]
+            assert [y.tolist() for y in session.run(rows)] == [negated, dense(rows)][:count]
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize(
@@ -159,7 +164,7 @@ def test_an_output_whose_shape_depends_on_values():
 def test_a_run_that_fails_leaves_the_session_usable():
     with nnffi.load(reshape_graph().to_bytes("circle")) as session:
         for _ in range(3):
-            with pytest.raises(NativeError, match="the run failed"):
+            with pytest.raises(NativeError, match="Reshape"):
                 session.run(ROW, [3, 3])
             assert session.run(ROW, [2, 2])[0].tolist() == [[1, 2], [3, 4]]
 

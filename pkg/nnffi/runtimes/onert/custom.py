@@ -8,7 +8,7 @@ from nnffi.core.errors import InputError
 from nnffi.core.info import TensorInfo
 from nnffi.core.ports import Port
 from nnffi.core.tensor import empty
-from nnffi.runtimes.onert.compiled import check, shape_of
+from nnffi.runtimes.onert.calls import check, shape_of
 from nnffi.runtimes.onert.library import LIBRARY
 
 TYPE_CHECKING = False

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import os
+import tempfile
+from contextlib import contextmanager
 
 from nnffi.core.models import Model
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
     from nnffi.runtimes.flatmodel import FlatModel
-    from nnffi.runtimes.onert.package import Package
+    from nnffi.runtimes.onert.package import Part
 
     End = tuple[int, int]
     Wiring = dict[End, End]
@@ -49,6 +52,7 @@ class Manifest:
             raise self._folder.error(f"{_PATH} does not connect its models: {error}") from None
         if (
             sorted([*inputs, *(to for to, _ in edges)]) != list(takes)
+            or len(set(outputs)) < len(outputs)
             or not gives.keys() >= {*outputs, *(source for _, source in edges)}
             or any(
                 source[0] >= to[0] or gives[source].type != takes[to].type for to, source in edges
@@ -56,28 +60,21 @@ class Manifest:
         ):
             raise self._folder.error(
                 f"{_PATH} must feed each input once, from outside or from an output of the same"
-                " type in an earlier model"
+                " type in an earlier model, and return no output twice"
             )
         return inputs, outputs, dict(edges)
 
 
-def write(package: Package, folder: str) -> None:
-    names = [f"{number}.{part.flat.format}" for number, part in enumerate(package.parts)]
-    for name, part in zip(names, package.parts):
+@contextmanager
+def temporary_package(part: Part) -> Iterator[str]:
+    name = f"model.{part.flat.format}"
+    with tempfile.TemporaryDirectory(prefix="nnffi-") as folder:
+        os.mkdir(os.path.join(folder, "metadata"))
+        with open(os.path.join(folder, _PATH), "w") as text:
+            json.dump({"models": [name], "model-types": [part.flat.format]}, text)
         with open(os.path.join(folder, name), "wb") as file:
             file.write(part.data)
-    fields = {
-        "models": names,
-        "model-types": [part.flat.format for part in package.parts],
-        "pkg-inputs": [_text(end) for end in package.input_ends],
-        "pkg-outputs": [_text(end) for end in package.output_ends],
-        "model-connect": [
-            {"from": _text(source), "to": [_text(to)]} for to, source in package.edges.items()
-        ],
-    }
-    os.mkdir(os.path.join(folder, "metadata"))
-    with open(os.path.join(folder, _PATH), "w") as text:
-        json.dump(fields, text)
+        yield folder
 
 
 def _end(text: str) -> End:
@@ -85,7 +82,3 @@ def _end(text: str) -> End:
     if graph:
         raise ValueError(f"{text} is not in a main graph")
     return model, position
-
-
-def _text(end: End) -> str:
-    return f"{end[0]}:0:{end[1]}"

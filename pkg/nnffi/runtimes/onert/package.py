@@ -77,6 +77,8 @@ class Layout:
         """Roughly what onert will allocate."""
         known: dict[tuple[int, int], Shape | None] = dict(zip(package.input_ends, inputs))
         results: dict[tuple[int, int], Shape | None] = {}
+        self.results = results
+        """Of every output of every model."""
         for number, part in enumerate(package.parts):
             ends = [(number, index) for index in range(len(part.flat.inputs))]
             shapes = infer(
@@ -91,7 +93,7 @@ class Layout:
             self.nbytes += _footprint(part.flat.main, shapes[0])
         self.outputs = [results[end] for end in package.output_ends]
         self.floats = None in self.outputs
-        if self.floats and len(package.parts) > 1:
+        if None in results.values() and len(package.parts) > 1:
             raise _LimitError("in a package of several models, shapes cannot depend on values")
         self.index_bounds = [
             (slot, bound)

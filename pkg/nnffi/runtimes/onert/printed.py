@@ -16,6 +16,7 @@ _OPENINGS = (
     b"Fail to load model:",
     b"Error during model loading :",
     b"Error during model prepare :",
+    b"Error during nnfw_session::run :",
 )
 _redirecting = process.Lock()
 
@@ -35,7 +36,7 @@ def printed_by(action: Callable[[], object]) -> str:
             trap.seek(0)
             for line in trap:
                 if line.startswith(_OPENINGS):
-                    reasons.append(line.partition(b":")[2].strip())
+                    reasons.append(line.partition(b": ")[2].strip())
                 else:
                     real.write(line)
     except OSError:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from nnffi.core.dtypes import DTYPES
 from nnffi.core.engine import Call
-from nnffi.core.errors import InputError
-from nnffi.runtimes.onert.compiled import check, failure
+from nnffi.core.errors import InputError, NativeError
+from nnffi.core.host import ffi
+from nnffi.runtimes.onert.calls import failure
+from nnffi.runtimes.onert.library import LIBRARY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +27,8 @@ class Run(Call):
         assert compiled.layout
         self.compiled, self._layout = compiled, compiled.layout
         self._memory = [(tensor.pointer(), tensor.nbytes) for tensor in (*inputs, *outputs)]
-        super().__init__(compiled.lib.nnfw_run, compiled.session)
-        if compiled.callbacks or self._layout.index_bounds:
+        super().__init__(LIBRARY.open().lib.nnfw_run, compiled.models[0].session)
+        if compiled.callbacks or self._layout.index_bounds or len(compiled.models) > 1:
             self.function = _Watched(compiled, self._memory).run
 
     def activate(self) -> None:
@@ -45,34 +47,42 @@ class Run(Call):
         """Run once. Returns the outputs if their shapes float."""
         compiled = self.compiled
         self.activate()
-        check(self.function(*self.arguments), "the run")
+        if status := self.function(*self.arguments):
+            raise self._explained(status)
         if not compiled.has_run:
             compiled.verify_outputs()
             compiled.has_run = True
-        count = len(self._layout.outputs) if self._layout.floats else 0
-        return [compiled.take_output(index) for index in range(count)]
+        return compiled.take_outputs() if self._layout.floats else []
+
+    def _explained(self, status: int) -> Exception:
+        """Fail once more to read the reason, unless that would call the caller's operators again."""
+        from nnffi.runtimes.onert.printed import printed_by
+
+        reason = not self.compiled.callbacks and printed_by(lambda: self.function(*self.arguments))
+        return NativeError("onert", status, reason) if reason else self.error(status)
 
 
 class _Watched:
-    """For the failures that onert's status does not tell."""
+    """Runs each model in turn, and looks for the failures that onert's status does not tell."""
 
     def __init__(self, compiled: Compiled, memory: list[tuple[Any, int]]) -> None:
         self._compiled, self._memory = compiled, memory
+        self._run = LIBRARY.open().lib.nnfw_run
 
-    def run(self, session: Any) -> Any:
+    def run(self, _first: object) -> Any:
         compiled = self._compiled
         assert compiled.layout
         for slot, bound in compiled.layout.index_bounds:
             self._check_indices(slot, bound)
         try:
-            return compiled.lib.nnfw_run(session)
+            return next(filter(None, (self._run(model.session) for model in compiled.models)), 0)
         finally:
             if compiled.callbacks:
                 compiled.callbacks.faults.raise_pending()
 
     def _check_indices(self, slot: int, bound: int) -> None:
         """GATHER reads whatever lies at an index that is out of range."""
-        ffi, tensor = self._compiled.ffi, self._compiled.package.inputs[slot]
+        tensor = self._compiled.package.inputs[slot]
         pointer, nbytes = self._memory[slot]
         for index in memoryview(ffi.buffer(pointer, nbytes)).cast(DTYPES[tensor.type].code):  # type: ignore[call-overload]
             if not 0 <= index < bound:
