@@ -68,16 +68,14 @@ def test_a_deep_convolutional_network(tmp_path):
         assert_same(session.run(x), *reference_results([(path, [x])]))
 
 
-def test_a_recurrent_layer_at_another_length(tmp_path):
-    n = Network((1, None, 4))
-    weights = [noise(shape, seed=seed) for shape in ((3, 4), (3, 3)) for seed in range(4)]
-    biases = [noise((3,), seed=seed) for seed in range(4)]
+def test_refuses_a_recurrent_layer():
+    n = Network((1, 5, 4))
+    weights = [noise(shape) for shape in [(3, 4)] * 4 + [(3, 3)] * 4]
     states = [n.graph.tensor((1, 3), variable=True) for _ in range(2)]
-    operands = [n.x, *weights, *[-1] * 3, *biases, -1, -1, *states, *[-1] * 4]
-    y = n("UNIDIRECTIONAL_SEQUENCE_LSTM", *operands, activation=TANH)
-    path, x = n.finish(y).save(tmp_path / "net.tflite"), noise((1, 5, 4))
-    with nnffi.load(path, runtime="onert") as session:
-        assert_same(session.run(x), *reference_results([(path, [x])]))
+    operands = [n.x, *weights, *[-1] * 3, *[noise((3,))] * 4, -1, -1, *states]
+    graph = n.finish(n("UNIDIRECTIONAL_SEQUENCE_LSTM", *operands, activation=TANH))
+    with pytest.raises(ModelError, match="variable tensor"):
+        nnffi.load(graph.to_bytes("circle"))
 
 
 def quantised(shape, dtype):

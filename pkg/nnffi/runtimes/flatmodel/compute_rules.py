@@ -195,12 +195,3 @@ def _arg_max(_: Operator, x: Operand, axis: Operand) -> Operand:
 def _one_hot(op: Operator, x: Operand, depth: Operand, on: Operand, off: Operand) -> Operand:
     need(prod(depth.shape) == prod(on.shape) == prod(off.shape) == 1)
     return Operand(inserted(x.shape, op.options["axis"], depth.values[0]))
-
-
-@rule("UNIDIRECTIONAL_SEQUENCE_LSTM")
-def _lstm(op: Operator, x: Operand, *rest: Operand) -> Operand:
-    first, second, features = x.shape
-    forget_weights, state = rest[1], rest[17]
-    batch = second if op.options["time_major"] else first
-    need(forget_weights.shape[1] == features and state.shape[0] == batch)
-    return Operand((first, second, state.shape[1]))

@@ -54,6 +54,9 @@ def in_model(model: FlatModel) -> str | None:
         if port.type not in DTYPES or port.type == "string" or len(port.shape) > MAX_RANK:
             return f'onert cannot pass "{port.name}", {port.type} of rank {len(port.shape)}'
     for graph in model.graphs:
+        for tensor in graph.tensors:
+            if tensor.variable:
+                return f'onert crashes on a variable tensor, such as the state "{tensor.name}"'
         for op in graph.operators:
             if op.custom:
                 if problem := _in_custom(graph, op):
