@@ -5,11 +5,10 @@ from __future__ import annotations
 from _thread import allocate_lock, get_ident, start_new_thread
 
 from nnffi.core import process
-from nnffi.core.binding import _overlap as overlap
 from nnffi.core.errors import InputError, StateError
 from nnffi.core.host import PYPY
 from nnffi.core.resources import Use
-from nnffi.core.tensor import empty
+from nnffi.core.tensor import empty, overlap
 from nnffi.runtimes.onert.runs import Run
 
 TYPE_CHECKING = False
