@@ -28,7 +28,7 @@ def _ends_a_page(pointer: Any, nbytes: int) -> bool:
 
 
 def unsafe_to_lend(tensor: Tensor) -> bool:
-    """Whether reading past its end may fault. The heap's own blocks have something after them."""
+    """Whether reading past its end may fault. nnffi's own blocks have bytes to spare."""
     return not isinstance(tensor._data, ffi.buffer) and _ends_a_page(
         tensor.pointer(), tensor.nbytes
     )
