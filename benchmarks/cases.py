@@ -15,12 +15,10 @@ SOURCE = Path(__file__).resolve().parent.parent / "pkg"
 
 @cache
 def interpreter(name):
-    """nnffi runs from this checkout: on this CPython, or on PyPy with nothing installed."""
-    return (
-        Path(sys.executable)
-        if name == "cpython"
-        else peer("pip", python=need("pypy3", "pypy3 pypy3-venv"))
-    )
+    """nnffi runs from this checkout: on this CPython, or on PyPy without NumPy."""
+    if name == "cpython":
+        return Path(sys.executable)
+    return peer("pcpp==1.30", "pycparser", "tomli", python=need("pypy3", "pypy3 pypy3-venv"))
 
 
 @dataclass(frozen=True)

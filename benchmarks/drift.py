@@ -23,10 +23,7 @@ def _tenfold(header, path):
     text = re.sub(
         r'#include "(.*)"', lambda match: (header.parent / match[1]).read_text(), header.read_text()
     )
-    copies = (
-        re.sub(r"\b_*(?:k?Ort|ORT|ONNX|Execution|\w+Fn\b|\w+Func\b)\w*", rf"\g<0>_{n}", text)
-        for n in range(10)
-    )
+    copies = (re.sub(r"Ort|ORT|ONNX|Execution|Graph(?=Opt)", rf"\g<0>{n}", text) for n in range(10))
     path.write_text("\n".join(copies))
     return path
 
