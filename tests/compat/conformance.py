@@ -76,9 +76,13 @@ def runtime_is_to_blame(case):
     )
     ours = open_session(drop_in, case.model).run(None, inputs)
     # Bernoulli is random, and has no seed.
-    return "bernoulli" in case.name or all(
-        repr(a.astype(b.dtype).tolist()) == repr(b.tolist()) for a, b in zip(ours, theirs)
-    )
+    return "bernoulli" in case.name or same(ours, theirs)
+
+
+def same(ours, theirs):
+    if isinstance(theirs, list):
+        return len(ours) == len(theirs) and all(map(same, ours, theirs))
+    return repr(ours.astype(theirs.dtype).tolist()) == repr(theirs.tolist())
 
 
 def judge(case):

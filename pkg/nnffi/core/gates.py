@@ -25,7 +25,7 @@ from nnffi.core.errors import StateError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from types import FrameType
     from typing import TypeVar
 
@@ -99,14 +99,18 @@ class Permit:
 
     def _runners(self) -> set[int]:
         """The threads that are in a hot path for this permit."""
-        found = set()
-        for thread, top in sys._current_frames().items():
-            frame: FrameType | None = top
-            while frame:
-                if "seat" in frame.f_code.co_varnames and frame.f_locals.get("seat") is self.seat:
-                    found.add(thread)
-                frame = frame.f_back
-        return found
+        return {
+            thread
+            for thread, top in sys._current_frames().items()
+            for frame in _stack(top)
+            if "seat" in frame.f_code.co_varnames and frame.f_locals.get("seat") is self.seat
+        }
+
+
+def _stack(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        yield frame
+        frame = frame.f_back
 
 
 class Gate:
@@ -119,7 +123,7 @@ class Gate:
     def call(self, function: Callable[..., T], *arguments: object) -> T:
         """Call `function` with nobody else inside."""
         with self._lock:
-            if self._busy:
+            if self._busy and self._entered():
                 raise StateError(_REENTERED)
             try:
                 self._busy, self._next = True, None
@@ -132,6 +136,11 @@ class Gate:
             if self._permit:
                 self._permit.grant()
             return result
+
+    def _entered(self) -> bool:
+        """On PyPy, Ctrl-C can land in a `finally` before it clears the flag. The stack is sure."""
+        frames = _stack(sys._getframe(1).f_back)
+        return any(f.f_code is Gate.call.__code__ and f.f_locals["self"] is self for f in frames)
 
     def lend(self, permit: Permit) -> None:
         """From inside `call`: grant this permit on the way out."""
