@@ -26,7 +26,8 @@ def official(workload, kind="numpy"):
         # `infer` takes its shapes from its first call only.
         setup += "infos = session.get_inputs_tensorinfo()\n"
         resize = [
-            f"infos[{n}].dims = {x}.shape; session.session.set_input_tensorinfo({n}, infos[{n}])\n"
+            f"infos[{n}].dims = [*{x}.shape]\n"
+            f"session.session.set_input_tensorinfo({n}, infos[{n}])\n"
             for n, x in enumerate(workload.variables)
         ]
         statement = "".join(resize) + statement

@@ -30,6 +30,7 @@ class Compiled:
     ) -> None:
         self.package, self.layout, self.callbacks = package, layout, callbacks
         self.prepared = self.has_run = False
+        self.pointed_at: object = None
         self.resource = resource = Resource(owner, label=owner.label)
         with Building(resource):
             resource.keep((package, callbacks))

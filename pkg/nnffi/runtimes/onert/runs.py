@@ -32,8 +32,13 @@ class Run(Call):
             self.function = _Watched(compiled, self._memory).run
 
     def activate(self) -> None:
-        for slot, (pointer, nbytes) in enumerate(self._memory):
-            self.compiled.point(slot, pointer, nbytes)
+        compiled = self.compiled
+        # Calls of other shapes use other sessions, so they leave this one as it was.
+        if compiled.pointed_at is not self._memory:
+            compiled.pointed_at = None
+            for slot, (pointer, nbytes) in enumerate(self._memory):
+                compiled.point(slot, pointer, nbytes)
+            compiled.pointed_at = self._memory
 
     def point(self, slot: int, pointer: Any) -> None:
         nbytes = self._memory[slot][1]
