@@ -133,6 +133,7 @@ WRONG = {
     "CONV_2D with int8 weights": lambda n: n(
         "CONV_2D", n.x, _weights(n, (2, 1, 1, 4), (1, 2)), noise((2,)), **window(SAME)
     ),
+    "an open end": lambda n: n("STRIDED_SLICE", n.x, [0], [1], [1], end_mask=1, shrink_mask=1),
     "an empty TILE": lambda n: n("TILE", n.x, [1, 0, 1, 1]),
     "MEAN the result of FULLY_CONNECTED": lambda n: n(
         "MEAN", n("FULLY_CONNECTED", n.x, noise((3, 4)), -1, keep_dims=1), [1]

@@ -44,6 +44,8 @@ def wrong_always(graph: Graph, op: Operator) -> str | None:
         types = {tensors[index].type for index in (*alike, *op.outputs)}
         if len(types) > 1 and types <= DTYPES.keys():
             return f"{name} on a mixture of {' and '.join(sorted(types))}"
+    if name == "STRIDED_SLICE" and op.options["end_mask"] & op.options["shrink_mask"]:
+        return "STRIDED_SLICE with an open end on an axis that it drops"
     if name == "SPLIT_V":
         return name
     if name == "QUANTIZE" and (taken, given) == ("float32", "int8"):
