@@ -54,6 +54,8 @@ class Launch:
     statuses: tuple = (0,)
     stdin: Path = Path(os.devnull)
     runs: int = 1
+    until: bytes = b""
+    """If given, the clock stops at a line that starts so."""
 
 
 class _Launched:
@@ -68,18 +70,26 @@ class _Launched:
 
     def _run(self, prefix):
         launch = self._launch
-        with launch.stdin.open("rb") as stdin:
-            pipes = {"stdin": stdin, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-            done = subprocess.run(
-                [*prefix, *launch.command], env={**clean_environment(), **launch.env}, **pipes
-            )
-        if done.returncode not in launch.statuses:
-            raise RuntimeError(f"a contender failed:\n{done.stderr.decode()}")
+        env = {**clean_environment(), **launch.env}
+        with launch.stdin.open("rb") as stdin, tempfile.TemporaryFile("w+") as errors:
+            stdout = subprocess.PIPE if launch.until else subprocess.DEVNULL
+            start = time.perf_counter()
+            with subprocess.Popen(
+                [*prefix, *launch.command], env=env, stdin=stdin, stdout=stdout, stderr=errors
+            ) as child:
+                if launch.until:
+                    next((line for line in child.stdout if line.startswith(launch.until)), None)
+                else:
+                    child.wait()
+                elapsed = time.perf_counter() - start
+            errors.seek(0)
+            said = errors.read()
+            if child.returncode not in launch.statuses or "Traceback" in said:
+                raise RuntimeError(f"a contender failed:\n{said}")
+        return elapsed
 
     def seconds(self):
-        start = time.perf_counter()
-        self._run([])
-        return (time.perf_counter() - start) / self._launch.runs
+        return self._run([]) / self._launch.runs
 
 
 class _Running:

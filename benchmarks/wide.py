@@ -55,6 +55,9 @@ def _every_interface(runtime, workload, lists=True):
 
 
 def start_up(runtime, folder):
+    def script(python, code, env=FROM_SOURCE):
+        return Launch([python, "-c", f"{code}\nprint('done', flush=True)"], env, until=b"done")
+
     def contenders():
         workload = _workload(runtime, folder, "dense", shape=(1, 4))
         theirs = suite(runtime).official(workload)
@@ -63,15 +66,17 @@ def start_up(runtime, folder):
         ours = (
             f"import nnffi\nnnffi.load({str(workload.path)!r}, **{options!r}).run([[1, 2, 3, 4]])"
         )
-        return {
-            OFFICIAL: Launch(
-                [theirs.python, "-c", f"{ones}{theirs.setup}\n{theirs.statement}"], theirs.env
-            ),
-            **{
-                f"{prefix}script": Launch([interpreter(python), "-c", ours], FROM_SOURCE)
-                for prefix, python in PYTHONS.items()
-            },
+        found = {
+            OFFICIAL: script(theirs.python, f"{ones}{theirs.setup}\n{theirs.statement}", theirs.env)
         }
+        for prefix, python in PYTHONS.items():
+            found[f"{prefix}script"] = script(interpreter(python), ours)
+        if runtime == "onnxruntime":
+            found["an empty script"] = script(interpreter("cpython"), "")
+            floor = suite(runtime).floor(folder, workload.path, 4, 3).command
+            (folder / "once").write_text("1\n")
+            found["C floor"] = Launch(floor, stdin=folder / "once", until=b"0.")
+        return found
 
     return Case(
         "start to first result", contenders, {"script": 4} if runtime == "onnxruntime" else {}

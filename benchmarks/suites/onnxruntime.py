@@ -33,7 +33,7 @@ def official_load(path):
     return Contender(interpreter("cpython"), "import onnxruntime", _session(path, 1))
 
 
-def _floor(folder, path, columns_in, columns_out):
+def floor(folder, path, columns_in, columns_out):
     root = SOURCE.parent
     run(
         need("gcc", "gcc"),
@@ -58,7 +58,7 @@ def cases(folder):
         path = folder / "one.onnx"
         path.write_bytes(unary("Relu", tensor(shape=("batch", 16))))
         rows = _against_official(Workload(path, {"x": ("float32", (1, 16))}))
-        return rows | {"C floor": _floor(folder, path, 16, 16)}
+        return rows | {"C floor": floor(folder, path, 16, 16)}
 
     def silero():
         inputs = {

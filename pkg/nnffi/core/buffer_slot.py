@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import ctypes
+import _ctypes  # `ctypes` itself would be a fifth of the time that `import nnffi` takes.
+import os
 from math import prod
 
-from nnffi.core.host import address, ffi
+from nnffi.core.host import address, ffi, libc
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,22 +16,27 @@ _WRITABLE, _FORMAT, _SHAPE, _STRIDES, _FORTRAN, _READ_ANY = 0x1, 0x4, 0x8, 0x10,
 _GETBUFFER_SLOT, _SUBCLASSABLE = 1, 1 << 10
 
 
-def _api(name: str, result: Any, *arguments: Any) -> Any:
+_Object, _Word, _Int = (type("C", (_ctypes._SimpleCData,), {"_type_": code}) for code in "OPi")
+
+
+def _api(name: bytes, result: Any, *arguments: Any) -> Any:
     """A function of CPython's own. Unlike cffi, ctypes can call one without releasing the GIL."""
-    return ctypes.PYFUNCTYPE(result, *arguments)((name, ctypes.pythonapi))
+    flags = _ctypes.FUNCFLAG_CDECL | _ctypes.FUNCFLAG_PYTHONAPI
+    members = {"_flags_": flags, "_restype_": result, "_argtypes_": arguments}
+    pointer = libc.dlsym(libc.dlopen(ffi.NULL, os.RTLD_NOW), name)
+    return type("Function", (_ctypes.CFuncPtr,), members)(address(pointer))
 
 
-_object, _pointer = ctypes.py_object, ctypes.c_void_p
-_new_reference = _api("Py_IncRef", None, _pointer)
-_get_buffer = _api("PyObject_GetBuffer", ctypes.c_int, _object, _pointer, ctypes.c_int)
-_release_buffer = _api("PyBuffer_Release", None, _pointer)
+_new_reference = _api(b"Py_IncRef", None, _Word)
+_get_buffer = _api(b"PyObject_GetBuffer", _Int, _Object, _Word, _Int)
+_release_buffer = _api(b"PyBuffer_Release", None, _Word)
 _formats: dict[str, Any] = {}
 
 
 @ffi.callback("int(uintptr_t, Py_buffer *, int)", error=-1, onerror=lambda *_: None)  # type: ignore[untyped-decorator]
 def _fill(owner: int, out: Any, flags: int) -> int:
     # A callback cannot leave an exception set, so a refusal reaches the consumer with no reason.
-    self: Any = ctypes.cast(owner, _object).value
+    self: Any = _ctypes.PyObj_FromPtr(owner)
     view, format_, itemsize, shape = self._export()
     if self._dense and flags & _FORTRAN and sum(size > 1 for size in shape) > 1:
         return -1
@@ -55,7 +61,7 @@ def _fill(owner: int, out: Any, flags: int) -> int:
 _name = ffi.new("char[]", b"nnffi.Buffer")
 _slots = ffi.new("PyType_Slot[]", [(_GETBUFFER_SLOT, _fill), (0, ffi.NULL)])
 _spec = ffi.new("PyType_Spec *", (_name, object.__basicsize__, 0, _SUBCLASSABLE, _slots))
-_Buffer: Any = _api("PyType_FromSpec", _object, _pointer)(address(_spec))
+_Buffer: Any = _api(b"PyType_FromSpec", _Object, _Word)(address(_spec))
 # The type points into these, and may outlive this module.
 _new_reference(id(_kept := (_name, _fill, _formats)))
 

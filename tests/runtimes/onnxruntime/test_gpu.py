@@ -24,7 +24,7 @@ def _stub_driver(folder):
     if MACHINE != "x86_64":
         raise NotPublishedError("the stub driver is used on x86-64 only")
     (folder / "libcuda.so.1").symlink_to(
-        next(conda("cuda-driver-dev_linux-64 13.*", alone=True).rglob("libcuda.so"))
+        next(conda("cuda-driver-dev_linux-64 ==13.2.75", alone=True).rglob("libcuda.so"))
     )
 
 
