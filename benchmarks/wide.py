@@ -91,8 +91,8 @@ def cases(runtime, folder):
             runtime, workload("relu", size, shape=(1, size)), size <= LONGEST_LIST
         )
 
-    def changing(rows):
-        return _every_interface(runtime, workload("dense", shape=(1, 4), rows=rows))
+    def changing(rows, lists=True):
+        return _every_interface(runtime, workload("dense", shape=(1, 4), rows=rows), lists)
 
     def threaded():
         slow = workload("slow", threads=2)
@@ -150,6 +150,10 @@ def cases(runtime, folder):
         yield Case(f"wide: Relu, {name}", partial(relu, size))
     if kit_for(runtime).resizable:
         yield Case("wide: 1 to 8 rows in turn", partial(changing, tuple(range(1, 9))))
+        yield Case(
+            "wide: 9,000 to 9,999 rows in turn",
+            partial(changing, tuple(range(9000, 10000, 2)), False),
+        )
     yield Case("wide: a slow model, threads=2", threaded)
     yield Case("wide: 40 runs of a slow model", two_callers)
     yield Case("wide: load", load)

@@ -137,6 +137,8 @@ def doubling(macro):
         ("\n#include <vector>", 2, r"C\+\+"),
         ("\n#if 1\nint a;", 2, "Unterminated"),
         ("\n#ifdef\n#endif", 2, "malformed"),
+        ("\nenum e : void { A };", 2, "underlying type"),
+        ("\nenum e : nothing { A };", 2, "underlying type"),
         ("\n#error no platform", 2, "no platform"),
         ("\nstruct a { char x[N]; };", 2, "N is not a known constant"),
         ('\n#include "test.h"', 2, "limit of 64"),
@@ -146,7 +148,7 @@ def doubling(macro):
         ("".join(f"#define M{n} M{n + 1}\n" for n in range(300)) + "M0", 301, "limit of 200"),
         ("\nint " + "(" * 3000 + "*a" + ")" * 3000 + "[", 2, "."),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_a_failure_names_the_file_and_line(tmp_path, text, line, message):
     with pytest.raises(HeaderError, match=message) as caught:

@@ -238,13 +238,22 @@ class Builder:
         if keyword == "enum":
             declared = m.Enum(key, place, traits, self._enumerators(body))
             for base in (a for a in around.attributes if a.name == "base"):
-                declared.base = self._type(self.expression(base.arguments, "( @ ) 0").to_type, "")
+                declared.base = self._enum_base(base.arguments, place)
         else:
             label = key.partition(" ")[2].strip("()")
             declared = m.Record(key, place, traits, self._fields(body, label), around.pack)
         self.header.types.pop(key, None)
         self.header.types[key] = declared
         return key
+
+    def _enum_base(self, tokens: list[Token], place: m.Place) -> m.Type:
+        try:
+            if isinstance(cast := self.expression(tokens, "( @ ) 0"), c_ast.Cast):
+                self.evaluate(cast)
+                return self._type(cast.to_type, "")
+        except NotConstantError:
+            pass
+        raise m.HeaderError(place, "an enum's underlying type must be an integer type")
 
     def _new_key(self, keyword: str, hint: str, body: Node) -> str:
         hint = hint or (body.enumerators[0].name if keyword == "enum" and body else "unnamed")

@@ -24,7 +24,8 @@ def parse_json(data: str | bytes, where: str) -> Any:
     try:
         return json.loads(data)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{where} is not valid JSON: {error}") from None
+        reason = str(error).replace("line 1 column", "column")
+        raise InputError(f"{where} is not valid JSON: {reason}") from None
 
 
 def read_value(text: str) -> Any:

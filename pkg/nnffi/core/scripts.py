@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, ModuleType
 from nnffi.core import memory
 from nnffi.core.host import PYPY
 from nnffi.core.plans import Loan, Shelf
-from nnffi.core.tensor import Tensor, arrays, empty, wrap
+from nnffi.core.tensor import Tensor, TextTensor, arrays, empty, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,7 +109,8 @@ class Script:
             self.inputs.append(self._tensor_input(x, port, given, converted))
         else:
             self.workable &= self._engine.floats
-            self._convert(x, port)
+            if not self._flat_texts(x, given, converted):
+                self._convert(x, port)
             self._fill.append(f"call.put({len(self.inputs)}, {x})")
             self._fill += [f"s{len(self.inputs)} = {x}._shape"] * (
                 self.any_shape and isinstance(converted, Tensor)
@@ -221,6 +222,19 @@ class Script:
         self._guards.append(f"{self.name({list, tuple}.issuperset)}(map(type, {x}))")
         return f'b"".join({self.name(starmap)}({pack}, {x}))'
 
+    def _flat_texts(self, x: str, given: Any, converted: Any) -> bool:
+        """An array of strings needs no look at each one: `put` refuses any that is not text."""
+        if self.any_shape or not _is_array(given) or given.dtype != object or given.ndim != 1:
+            return False
+        if type(converted) is not TextTensor or not all(type(item) is str for item in given):
+            return False
+        self._guards.append(
+            f"type({x}) is {self.name(type(given))} and {x}.shape == {self.name(given.shape)}"
+        )
+        parts = ", ".join(map(self.name, (converted.dtype, converted.shape, TextTensor)))
+        self._fill.append(f"{x} = wrap({x}.tolist(), {parts})")
+        return True
+
     def _convert(self, x: str, port: Port) -> None:
         self._header.append(f"{x} = {self.name(port.convert)}({x})")
         self._guards.append(f"{x} is not None")
@@ -233,11 +247,7 @@ class Script:
         if type(given) is array:
             self._guards.append(f"{kind} and {x}.typecode == {self.name(given.typecode)}")
             return x, f"(len({x}),)", (len(given),)
-        if (
-            type(given).__name__ == "ndarray"
-            and type(given) is arrays().ndarray
-            and sample.dtype.standard
-        ):
+        if _is_array(given) and sample.dtype.standard:
             native = arrays().numpy_dtype(sample.dtype)
             if given.dtype == native and (strided or given.flags.c_contiguous):
                 dtype = self.name(native)
@@ -298,3 +308,7 @@ class AnyShapeScript(Script):
         return first, f"v{slot}.copy()" if direct else self._copied(
             f"v{slot}", self.name(sample.dtype), f"s{slot}"
         )
+
+
+def _is_array(value: object) -> bool:
+    return type(value).__name__ == "ndarray" and type(value) is arrays().ndarray

@@ -206,6 +206,15 @@ def test_numpy_text_arrays(np):
             assert (y.dtype, y.tolist()) == (object, expected)
 
 
+def test_an_object_array_that_stops_being_text(np):
+    with nnffi.load(unary("Identity", tensor("string"))) as session:
+        for given in [["a", "b"]] * 4 + [["c", b"d"]]:
+            assert session.run(np.array(given, object))[0].tolist()[1] in "bd"
+        for bad in (np.array(["a", 1], object), np.array([1, 2])):
+            with pytest.raises(InputError):
+                session.run(bad)
+
+
 @pytest.mark.parametrize(
     "items", [[[1.0], [2.0, 3.0]], [[4.0] * 20_000], []], ids=["small", "large", "empty"]
 )
