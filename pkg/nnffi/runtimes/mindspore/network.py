@@ -1,0 +1,150 @@
+"""`Network`: a model built through the C API, which any failed run leaves usable."""
+
+from __future__ import annotations
+
+from math import prod
+
+from nnffi._ffi.mindspore import ffi
+from nnffi.core.errors import InputError, NativeError
+from nnffi.core.resources import Building, Resource
+from nnffi.runtimes.mindspore.context import BIND_MODES, DEVICES
+from nnffi.runtimes.mindspore.library import LIBRARY, addition
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from nnffi.core.engine import Shape
+
+_REASONS_SHOWN = 4
+# Given more dimensions, the runtime reports success and returns a scalar.
+_MAX_RANK = 8
+# A built model keeps every block that it has outgrown, so ever larger inputs would fill memory.
+_GROWTHS_PER_BUILD = 32
+
+
+class Network:
+    """`inputs` and `outputs` hold tensor handles. They may be other ones after each `run`."""
+
+    _sound: bool
+    """If not, the model is built again. After a failure the runtime takes the shapes for checked
+    ones, and the next run would report success with the results of an earlier one."""
+
+    def __init__(self, data: bytes, device: str, threads: int, bind_mode: str) -> None:
+        self.lib = LIBRARY.open().lib
+        # The runtime goes on reading weights from the model's bytes.
+        self._data = ffi.from_buffer(data)
+        self._device, self._threads, self._bind_mode = device, threads, bind_mode
+        self._rank = ffi.new("size_t *")
+        self._results = ffi.new("MSTensorHandleArray *")
+        # Upstream's library frees any memory that it is given, so there the inputs are copied.
+        self._lend = addition(self.lib, "lend") or None
+        self._branches, self._before = False, ffi.NULL
+        self._resource = Resource()
+        self._build()
+
+    def expect_branches(self) -> None:
+        """With control flow, the runtime would keep the first run's shapes whatever the values."""
+        self._branches = True
+        self._before = addition(self.lib, "forget_shapes")
+
+    def close(self) -> None:
+        self._resource.close()
+
+    def run(self, shapes: Sequence[Shape], pointers: Sequence[Any]) -> None:
+        """Run on inputs of these shapes, at these addresses."""
+        if not self._sound:
+            self._build()
+        if shapes != self._shapes:
+            self._resize(shapes)
+        feed = self._lend or self._copy
+        for tensor, pointer in zip(self.inputs, pointers):
+            feed(tensor, pointer)
+        self._sound = False
+        if status := self.lib.MSModelPredict(
+            self._model, self._given, self._results, self._before, ffi.NULL
+        ):
+            raise self._error(status, shapes)
+        self._sound = True
+
+    def shape(self, tensor: Any) -> Shape:
+        sizes = self.lib.MSTensorGetShape(tensor, self._rank)
+        return tuple(ffi.unpack(sizes, self._rank[0])) if sizes else ()
+
+    def _build(self) -> None:
+        lib = self.lib
+        self._sound = False
+        self._resource.close()
+        resource = self._resource = Resource()
+        with Building(resource):
+            self._model = model = _made(lib.MSModelCreate())
+            resource.defer(lib.MSModelDestroy, ffi.new("MSModelHandle *", model))
+            # The build takes the context, even if it fails.
+            if status := lib.MSModelBuild(
+                model, self._data, len(self._data), lib.kMSModelTypeMindIR, self._context()
+            ):
+                raise self._error(status)
+        self._given = lib.MSModelGetInputs(model)
+        self.inputs, self.outputs = _handles(self._given), _handles(lib.MSModelGetOutputs(model))
+        self._shapes: Sequence[Shape] = [self.shape(tensor) for tensor in self.inputs]
+        self._largest = self._growths = 0
+        self._sound = True
+
+    def _context(self) -> Any:
+        lib = self.lib
+        context = _made(lib.MSContextCreate())
+        lib.MSContextSetThreadNum(context, self._threads)
+        lib.MSContextSetThreadAffinityMode(context, list(BIND_MODES).index(self._bind_mode))
+        # One device only: with the CPU listed too, a missing GPU would be passed over in silence.
+        device = _made(lib.MSDeviceInfoCreate(list(DEVICES).index(self._device)))
+        lib.MSContextAddDeviceInfo(context, device)
+        return context
+
+    def _resize(self, shapes: Sequence[Shape]) -> None:
+        for tensor, shape in zip(self.inputs, shapes):
+            if len(shape) > _MAX_RANK:
+                name = text(self.lib.MSTensorGetName(tensor))
+                raise InputError(
+                    f'input "{name}" has {len(shape)} dimensions; the most is {_MAX_RANK}'
+                )
+        size = sum(map(prod, shapes))
+        # Resizing a model with control flow reads the memory of its last run's inputs.
+        if self._branches or self._growths == _GROWTHS_PER_BUILD:
+            self._build()
+        if size > self._largest:
+            self._largest, self._growths = size, self._growths + 1
+        self._sound = False
+        sizes = ffi.new("MSShapeInfo[]", [(len(shape), shape) for shape in shapes])
+        if status := self.lib.MSModelResize(self._model, self._given, sizes, len(sizes)):
+            raise self._error(status, shapes)
+        self._shapes = shapes
+
+    def _copy(self, tensor: Any, pointer: Any) -> None:
+        target = _made(self.lib.MSTensorGetMutableData(tensor))
+        ffi.memmove(target, pointer, self.lib.MSTensorGetDataSize(tensor))
+
+    def _error(self, status: int, shapes: Sequence[Shape] = ()) -> NativeError:
+        logged = addition(self.lib, "errors")
+        lines = text(logged()).splitlines() if logged else []
+        # A line is `[ERROR] process and time [file:line] function] reason`. The first says most.
+        reasons = dict.fromkeys(line.split("] ", 3)[-1].strip(' ."') for line in lines)
+        reason = "; ".join(list(filter(None, reasons))[:_REASONS_SHOWN])
+        reason = reason or ffi.string(ffi.cast("MSStatus", status))
+        if shapes:
+            reason += f" (the inputs have shapes {', '.join(map(str, shapes))})"
+        return NativeError("mindspore", int(ffi.cast("int32_t", status)), reason)
+
+
+def text(pointer: Any) -> str:
+    return ffi.string(pointer).decode(errors="replace") if pointer else ""
+
+
+def _handles(array: Any) -> list[Any]:
+    return [array.handle_list[index] for index in range(array.handle_num)]
+
+
+def _made(pointer: Any) -> Any:
+    if not pointer:
+        raise MemoryError("mindspore cannot allocate memory")
+    return pointer

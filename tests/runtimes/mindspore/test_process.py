@@ -1,0 +1,57 @@
+"""Threads, forks, and other runtimes in the same process."""
+
+import platform
+
+import pytest
+
+import nnffi
+from tests import kits
+from tests.kits.mindspore import KIT
+from tests.support.processes import script
+from tests.support.runtimes import require
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_child_loads_after_the_parent_closed_a_session(tmp_path, threads):
+    code = """
+        import os, signal
+        def work():
+            with nnffi.load(path, threads=threads) as session:
+                return session.run([[0.01] * 256])[0].tolist()
+        expected = work()
+        if not (pid := os.fork()):
+            signal.alarm(20)
+            os._exit(work() != expected)
+        assert os.waitpid(pid, 0)[1] == 0
+    """
+    script(code, path=KIT.slow(tmp_path), threads=threads)
+
+
+def test_one_thread_computes_as_a_worker_does_and_restores_the_float_mode(tmp_path):
+    tiny = 1e-40 if platform.machine() == "x86_64" else 1e-30
+    results = []
+    for threads in (1, 2):
+        with nnffi.load(KIT.add_and_subtract(tmp_path), threads=threads) as session:
+            results.append(session.run([[tiny] * 3] * 2, [[tiny] * 3] * 2)[0].tolist())
+    assert results[0] == results[1]
+    assert (float("1e-308") / 4).hex() != "0x0.0p+0"
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["first", "last"])
+def test_shares_a_process_with_every_other_runtime(tmp_path, step):
+    models = []
+    for runtime in sorted(kits.RUNTIMES, key="mindspore".__ne__)[::step]:
+        require(runtime)
+        kit = kits.kit_for(runtime)
+        (tmp_path / runtime).mkdir()
+        path = kit.dense(tmp_path / runtime)
+        models.append((str(path), kit.options(path)))
+    code = """
+        from tests.kits import dense
+        sessions = []
+        for path, options in models * 2:
+            sessions.append(nnffi.load(path, threads=2, **options))
+            for session in sessions * 3:
+                assert session.run([[1, 2, 3, 4]])[0].tolist() == dense([[1, 2, 3, 4]])
+    """
+    assert script(code, models=models) == ""
