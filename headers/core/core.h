@@ -31,3 +31,4 @@ unsigned long getauxval(unsigned long type);
 void *dlopen(const char *path, int flags);
 void *dlsym(void *library, const char *name);
 int madvise(void *memory, size_t size, int advice);
+int memfd_create(const char *name, unsigned int flags);

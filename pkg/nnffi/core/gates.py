@@ -69,7 +69,7 @@ class Permit:
 
     def revoke(self, deadline: float = float("inf")) -> bool:
         """Revoke, waiting for the running call."""
-        self.recall()
+        self.vacate()
         absences = 0
         while self.granted:
             revoked = allocate_lock()
@@ -94,8 +94,9 @@ class Permit:
         _granted.discard(self)
         self._resource.drop(self)
         self.granted = False
-        for wake in filter(None, waiting):
-            wake()
+        for wake in waiting:
+            if wake:
+                wake()
 
     def _runners(self) -> set[int]:
         """The threads that are in a hot path for this permit."""

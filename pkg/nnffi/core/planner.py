@@ -34,6 +34,12 @@ def _outline(value: Any) -> object:
 def form_of(inputs: tuple[Any, ...], outputs: Any) -> Form | None:
     """A call's names and types, and its shapes. None for a call too odd to have a plan."""
     by_name = len(inputs) == 1 and type(inputs[0]) is dict
+    if (
+        len(inputs) == 1
+        and outputs is None
+        and type(shape := getattr(inputs[0], "shape", None)) is tuple
+    ):
+        return type(inputs[0]), shape  # The commonest call, at a third of the cost.
     given = inputs[0].values() if by_name else inputs
     try:
         wanted = (

@@ -6,9 +6,9 @@ import os
 from enum import IntEnum
 from typing import Any
 
+from nnffi.core.options import option_texts
 from nnffi.runtimes import onnxruntime as adapter
 from nnffi.runtimes.onnxruntime.engine import OPTIMIZATIONS
-from nnffi.runtimes.onnxruntime.settings import option_texts
 
 
 class GraphOptimizationLevel(IntEnum):

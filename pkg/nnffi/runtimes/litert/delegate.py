@@ -9,6 +9,7 @@ from nnffi.core.errors import OptionError, RuntimeNotFoundError
 from nnffi.core.gates import Gate
 from nnffi.core.handles import NativeObject, resolve
 from nnffi.core.models import absolute
+from nnffi.core.options import option_texts
 from nnffi.core.ports import is_mapping
 
 TYPE_CHECKING = False
@@ -56,10 +57,7 @@ class Delegate(NativeObject):
 
     def _texts(self, options: dict[Any, Any]) -> dict[str, str]:
         """The options as the plugin is to get them, in order."""
-        for key in options:
-            if not isinstance(key, str) or not key or "\0" in key:
-                raise OptionError(f"an option's name is text, got {key!r}")
-        return {key: option_text(key, value) for key, value in options.items()}
+        return option_texts(options)
 
     def _create(self) -> Any:
         from nnffi._ffi.litert import ffi
@@ -113,20 +111,3 @@ def adopt(dependant: Resource, given: Any) -> tuple[list[Delegate], Gate]:
         for delegate in delegates:
             delegate._gate = gate
     return list(dict.fromkeys(delegates)), gate
-
-
-def option_text(key: str, value: Any) -> str:
-    """Booleans become 1 and 0, and a list has commas between its items."""
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, (list, tuple)):
-        parts = [option_text(key, item) for item in value]
-        if any("," in part for part in parts):
-            raise OptionError(f"an item of option {key!r} cannot hold a comma, got {value!r}")
-        return ",".join(parts)
-    if isinstance(value, (int, float)):
-        return str(int(value) if isinstance(value, int) or value.is_integer() else value)
-    if isinstance(value, (str, os.PathLike)) and "\0" not in os.fsdecode(value):
-        return os.fsdecode(value)
-    raise OptionError(
-        f"option {key!r} takes text, a number, a boolean, a path or a list, got {value!r}"
-    )

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from nnffi._ffi.mxnet import ffi
+from nnffi.core.printed import lines_printed
 from nnffi.libraries.library import Library, UnfitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from nnffi.libraries.library import Raw
@@ -83,7 +83,7 @@ def _start(lib: Any) -> None:
     """Make MXNet read the settings that it reads once."""
     # The threaded engine costs 50 us a run, hangs at a fork and crashes at exit.
     with Setting("MXNET_ENGINE_TYPE", "NaiveEngine"):
-        _without_line(b"MXNet start using engine", lib.MXNDArrayWaitAll)
+        lines_printed(lib.MXNDArrayWaitAll, (b"MXNet start using engine",))
     # Until this call, `_Native` is an unknown operator.
     lib.MXSymbolListAtomicSymbolCreators(ffi.new("uint32_t *"), ffi.new("void ***"))
     # Every binding prints a line, unless the first one finds this variable.
@@ -95,27 +95,6 @@ def _start(lib: Any) -> None:
     lib.MXExecutorFree(executor[0])
     lib.MXNDArrayFree(array[0])
     lib.MXSymbolFree(symbol[0])
-
-
-def _without_line(mark: bytes, action: Callable[[], object]) -> None:
-    """Drop a line that no setting turns off, and pass on whatever else reaches stderr meanwhile."""
-    try:
-        stderr = os.dup(2)
-    except OSError:
-        action()
-        return
-    reader, writer = os.pipe()
-    os.set_blocking(reader, False)
-    with open(reader, "rb", buffering=0) as caught, open(stderr, "wb") as real:
-        try:
-            os.dup2(writer, 2)
-            action()
-        finally:
-            os.dup2(stderr, 2)
-            os.close(writer)
-        real.writelines(
-            line for line in (caught.read() or b"").splitlines(keepends=True) if mark not in line
-        )
 
 
 LIBRARY = MXNetLibrary()

@@ -5,9 +5,9 @@ from __future__ import annotations
 from nnffi.core import process
 from nnffi.core.engine import Control
 from nnffi.core.errors import CancelledError, NativeError, RunTimeoutError
+from nnffi.core.options import option_texts
 from nnffi.core.resources import Resource
 from nnffi.runtimes.onnxruntime.api import api, c_text
-from nnffi.runtimes.onnxruntime.settings import option_texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

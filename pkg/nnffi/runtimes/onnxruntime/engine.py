@@ -8,6 +8,7 @@ from nnffi.core.engine import Engine
 from nnffi.core.errors import InvalidHandleError, NativeError, OptionError, RuntimeNotFoundError
 from nnffi.core.handles import resolve
 from nnffi.core.host import allowed_cpus
+from nnffi.core.options import option_texts
 from nnffi.core.resources import Resource
 from nnffi.core.session import Session
 from nnffi.runtimes.onnxruntime import describing
@@ -16,7 +17,6 @@ from nnffi.runtimes.onnxruntime.calls import AnyShapeCall, BoundCall, RunCall
 from nnffi.runtimes.onnxruntime.control import RunControl, RunOptions
 from nnffi.runtimes.onnxruntime.environment import environment, severity
 from nnffi.runtimes.onnxruntime.providers import CPU, Provider, parse
-from nnffi.runtimes.onnxruntime.settings import option_texts
 from nnffi.runtimes.onnxruntime.values import Values, release
 from nnffi.runtimes.onnxruntime.zipmap import unzip
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from nnffi.core import process
 from nnffi.core.errors import NativeError, OptionError, RuntimeNotFoundError
 from nnffi.core.handles import NativeObject, resolve
+from nnffi.core.options import option_texts
 from nnffi.core.resources import Resource
 from nnffi.runtimes.onnxruntime.api import CTexts, api, c_text, ffi, text
 from nnffi.runtimes.onnxruntime.environment import environment
-from nnffi.runtimes.onnxruntime.settings import option_texts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
