@@ -20,11 +20,13 @@ def _model(path, threads):
 
 
 def official(workload, kind="numpy"):
-    resize = f"model.resize(inputs, [{', '.join(f'list({x}.shape)' for x in workload.variables)}])"
+    shapes = ", ".join(f"list({x}.shape)" for x in workload.variables)
+    resize = f"model.resize(model.get_inputs(), [{shapes}])\ninputs = model.get_inputs()"
     setup = f"{_IMPORT}{_model(workload.path, workload.threads)}{resize}\n"
     lines = [resize] if workload.rows else []
     lines += [f"inputs[{n}].set_data_from_numpy({x})" for n, x in enumerate(workload.variables)]
-    lines += ["y = [output.get_data_to_numpy() for output in model.predict(inputs)]"]
+    # The binding returns views, which the next run overwrites.
+    lines += ["y = [output.get_data_to_numpy().copy() for output in model.predict(inputs)]"]
     return workload.contender(official_python(), kind, setup, "\n".join(lines))
 
 
@@ -52,6 +54,8 @@ def cases(folder):
     image = {"x": ("float32", (1, 192, 192, 3))}
     yield Case("MediaPipe face landmarks", race(face, image), {"run, NumPy": 1})
     tokens = dict.fromkeys(("input_ids", "attention_mask", "token_type_ids"), ("int32", (1, 32)))
-    yield Case("all-MiniLM-L6-v2", race(converted(minilm, "onnx"), tokens, "tensor"))
+    yield Case(
+        "all-MiniLM-L6-v2", race(converted(minilm, "onnx"), tokens, "tensor"), {"run, NumPy": 1}
+    )
     large = race(lambda: KIT.relu(folder, 1 << 24), {"x": ("float32", (1, 1 << 24))})
     yield Case("64 MB in and out", large, {"run, NumPy": 1})

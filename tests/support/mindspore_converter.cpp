@@ -1,6 +1,7 @@
 // converter FORMAT LAYOUT MODEL OUTPUT TYPE writes OUTPUT.ms or OUTPUT.mindir.
 // A LAYOUT of -1 leaves the default.
 
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 

@@ -1,6 +1,8 @@
 """Threads, forks, and other runtimes in the same process."""
 
+import ctypes
 import platform
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +37,13 @@ def test_one_thread_computes_as_a_worker_does_and_restores_the_float_mode(tmp_pa
             results.append(session.run([[tiny] * 3] * 2, [[tiny] * 3] * 2)[0].tolist())
     assert results[0] == results[1]
     assert (float("1e-308") / 4).hex() != "0x0.0p+0"
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="AVX-512 is for x86-64")
+def test_avx512_is_used_where_the_processor_has_it(raw):
+    used = ctypes.CDLL(raw.path).X86_Avx512_Support
+    used.restype = ctypes.c_bool
+    assert used() == ("avx512f" in Path("/proc/cpuinfo").read_text())
 
 
 @pytest.mark.parametrize("step", [1, -1], ids=["first", "last"])

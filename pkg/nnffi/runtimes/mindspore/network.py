@@ -33,7 +33,7 @@ class Network:
 
     def __init__(self, data: bytes, device: str, threads: int, bind_mode: str) -> None:
         self.lib = LIBRARY.open().lib
-        # The runtime goes on reading weights from the model's bytes.
+        # A built model may point into these bytes, and building it again needs them.
         self._data = ffi.from_buffer(data)
         self._device, self._threads, self._bind_mode = device, threads, bind_mode
         self._rank = ffi.new("size_t *")

@@ -2,6 +2,7 @@
 // Ownership is upstream's: a context takes its devices, a build takes its context even when it
 // fails, and a model owns its tensors. The nnffi_ functions are additions.
 
+#include <cstdint>
 #include <optional>
 #include <utility>
 

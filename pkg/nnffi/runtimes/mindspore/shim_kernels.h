@@ -33,7 +33,19 @@ void SetCommonTensorData(Tensor *target, Tensor *input) {
   LiteTensorsToMSTensors({target}).front().SetAllocator(nullptr);
 }
 }  // namespace mindspore::lite
+
+#ifdef __x86_64__
+extern "C" int IntelX86CpuInfoInit();
+#endif
 #pragma GCC visibility pop
+
+#ifdef __x86_64__
+// This copy of the runtime never looks at the processor, so it would leave AVX-512 unused.
+[[gnu::constructor]] static void detect_processor() {
+  __builtin_cpu_init();
+  if (__builtin_cpu_supports("avx512f")) IntelX86CpuInfoInit();
+}
+#endif
 
 // A model with control flow keeps shapes too, and sets memory aside for them ahead of time.
 inline void forget_shape(mindspore::MSTensor &output) {
