@@ -16,15 +16,22 @@ def lent():
     return gate, permit, resource, freed
 
 
-def hot_call(permit, work):
-    seat = permit.seat
-    del seat[0]
+HOT = """
+    try:
+        del token
+    except NameError:
+        return "missed"
     try:
         work()
     finally:
-        seat.append(None)
-        if permit.waiting:
-            permit.vacate()
+        token = None
+        if waiting:
+            vacate()
+"""
+
+
+def hot_call(permit, work):
+    return permit.compile("work", HOT, {})(work)
 
 
 def test_the_gate_waits_for_a_hot_call_and_then_keeps_it_out(lent):
@@ -33,13 +40,13 @@ def test_the_gate_waits_for_a_hot_call_and_then_keeps_it_out(lent):
     other = threading.Thread(target=gate.call, args=(events.append, "gate"))
     hot_call(permit, lambda: (other.start(), other.join(0.3), events.append("hot")))
     other.join()
-    assert (events, permit.seat) == (["hot", "gate"], [])
+    assert (events, hot_call(permit, int)) == (["hot", "gate"], "missed")
 
 
 def test_closing_under_a_hot_call_frees_as_it_ends(lent):
     _, permit, resource, freed = lent
     hot_call(permit, lambda: (resource.close(), freed.append("still running")))
-    assert (freed, permit.seat) == (["still running", True], [])
+    assert (freed, hot_call(permit, int)) == (["still running", True], "missed")
 
 
 def test_a_call_from_inside_a_call_is_an_error_not_a_deadlock(lent):
@@ -52,5 +59,5 @@ def test_a_call_from_inside_a_call_is_an_error_not_a_deadlock(lent):
 
 def test_a_token_lost_to_an_interrupt_is_written_off(lent):
     gate, permit, _, _ = lent
-    permit.seat.clear()
+    assert permit._take()
     assert gate.call(int, "7") == 7

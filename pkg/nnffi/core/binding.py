@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from _weakref import ref
 from math import prod
 
 from nnffi.core.errors import InputError
 from nnffi.core.gates import Permit
 from nnffi.core.handles import NativeObject
 from nnffi.core.host import PYPY, ffi
+from nnffi.core.in_place import bound_input, bound_outputs
 from nnffi.core.info import describe
-from nnffi.core.ports import is_mapping
 from nnffi.core.resources import Building, Resource, Use
-from nnffi.core.tensor import Tensor, empty, is_aligned, overlap, view_of, zeros
+from nnffi.core.tensor import Tensor, empty, is_aligned, overlap, zeros
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,37 +20,56 @@ if TYPE_CHECKING:
     from typing import Any
 
     from nnffi.core.engine import Call
-    from nnffi.core.ports import Port
-    from nnffi.core.runner import Runner
     from nnffi.core.session import Session
 
-_MOVED = object()
-_UNPREPARED: tuple[Any, ...] = ([], None, (), [], None)
+_HOT = """
+    try:
+        del token
+    except NameError:
+        pass
+    else:
+        try:
+            if {unmoved}:
+                status = function(*arguments)
+                if not status:
+                    return outputs
+                error(status)
+        finally:
+            token = None
+            if waiting:
+                vacate()
+    missed = True
+    return slow()
+"""
 
 
 class Binding(NativeObject):
-    """Call it to run the model on `inputs`, into `outputs`.
+    """Call it to run the model on `inputs`, into `outputs`, which it also returns.
 
     An output whose shape only a run can tell is None until the first call. An output keeps its
     memory from call to call for as long as its shape stays the same.
     """
 
+    # Each binding has a function of its own, which saves a frame over a method that calls it.
+    __slots__ = ("__call__",)
+    __call__: Callable[..., tuple[Any, ...]]
     inputs: tuple[Any, ...]
     outputs: tuple[Any, ...]
 
     def __init__(self, session: Session, inputs: tuple[Any, ...], outputs: Any) -> None:
         super().__init__(session._resource)
         self._session = session
-        self._hot = _UNPREPARED
-        self._prepared: tuple[Resource, Call] | None = None
+        weak = ref(self)
+        self.__call__ = self._slow = lambda: Binding._run(weak())  # type: ignore[arg-type]
+        self._prepared: _Prepared | None = None
         with self._building():
             runner = self._runner = session._current()
             self._gate = runner.new_gate()
             signature = runner.signature
             self._inputs = [
-                _bound_input(*pair) for pair in zip(signature.inputs, signature.arrange(inputs))
+                bound_input(*pair) for pair in zip(signature.inputs, signature.arrange(inputs))
             ]
-            self._wanted, self._given = _bound_outputs(runner, outputs)
+            self._wanted, self._given = bound_outputs(signature, outputs)
             self._computed = runner.computed(self._wanted)
             self._results: dict[int, Any] = dict(self._given)
             self._shapes_known = False
@@ -58,52 +78,28 @@ class Binding(NativeObject):
             with Use(runner.resource):
                 self._gate.call(self._allocate)
 
-    def __call__(self) -> tuple[Any, ...]:
-        """Run the model, and return `outputs`."""
-        seat, function, arguments, waiting, permit = self._hot
-        try:
-            del seat[0]
-        except IndexError:
-            seat = None
-        else:
-            try:
-                status = function(*arguments)
-                if not status:
-                    return self.outputs
-                permit.failed(status)
-            finally:
-                seat.append(None)
-                if waiting:
-                    permit.vacate()
-                seat = None
-        return self._run()
-
     def _run(self) -> tuple[Any, ...]:
         with self._use():
             runner = self._session._current()
             if runner is not self._runner:
-                self._gate, self._prepared, self._runner = runner.new_gate(), None, runner
+                self._unprepare()
+                self._gate, self._runner = runner.new_gate(), runner
             with Use(runner.resource):
                 self._gate.call(self._run_alone)
         return self.outputs
 
     def _run_alone(self) -> None:
-        for _ in range(2):
-            if not self._prepared and self._shapes_known and self._preparable:
-                self._prepare()
-            if not self._prepared:
-                break
-            _, function, arguments, _, permit = self._hot
-            with Use(self._prepared[0]):
-                self._prepared[1].activate()
-                status = function(*arguments)
-                if not status:
-                    self._gate.lend(permit)
-                    return
-                permit.failed(status)
-            if status is not _MOVED:
-                break
+        if self._prepared and not self._prepared.unmoved():
             self._unprepare()
+        if not self._prepared and self._shapes_known and self._preparable:
+            self._prepare()
+        if prepared := self._prepared:
+            with Use(prepared.resource):
+                prepared.call.activate()
+                if not (status := prepared.function(*prepared.call.arguments)):
+                    self._gate.lend(prepared.permit)
+                    return
+                prepared.call.error(status)
         runner = self._runner
         values = [port.convert(value) for port, value in zip(runner.signature.inputs, self._inputs)]
         self._adopt(runner.engine.run(values, self._computed))
@@ -165,8 +161,8 @@ class Binding(NativeObject):
 
     def _unprepare(self) -> None:
         if self._prepared:
-            self._prepared[0].close()
-        self._prepared, self._hot = None, _UNPREPARED
+            self._prepared.resource.close()
+        self._prepared, self.__call__ = None, self._slow
 
     def _prepare(self) -> None:
         runner, engine = self._runner, self._runner.engine
@@ -199,85 +195,26 @@ class Binding(NativeObject):
             self._preparable = False
             return
         function = _copying(call.function, _copies(inputs, self._inputs), _copies(results, outputs))
-        for tensor in (*fed, *self._given.values()) if PYPY else ():
-            if isinstance(tensor._data, memoryview):
-                function = _watching(function, tensor)
-        permit = _CallPermit(resource, call)
-        self._prepared = resource, call
-        self._hot = permit.seat, function, call.arguments, permit.waiting, permit
+        # PyPy lets a borrowed bytearray, array or mmap move, shrink or close.
+        watched = [t for t in (*fed, *self._given.values()) if PYPY and type(t._data) is memoryview]
+        self._prepared = prepared = _Prepared(resource, call, function, watched)
+        names = {"function": function, "arguments": call.arguments, "error": call.error}
+        names |= {"outputs": self.outputs, "slow": self._slow}
+        names |= {f"check{n}": check for n, check in enumerate(prepared.checks)}
+        unmoved = " and ".join(f"check{n}()" for n in range(len(watched))) or "True"
+        self.__call__ = prepared.permit.compile("", _HOT.format(unmoved=unmoved), names)
 
 
-class _CallPermit(Permit):
-    def __init__(self, resource: Resource, call: Call) -> None:
-        super().__init__(resource)
-        self._call = call
+class _Prepared:
+    def __init__(
+        self, resource: Resource, call: Call, function: Callable[..., Any], watched: list[Tensor]
+    ) -> None:
+        self.resource, self.call, self.function = resource, call, function
+        self.permit = Permit(resource)
+        self.checks = list(map(_stays_put, watched))
 
-    def failed(self, status: object) -> None:
-        if status is not _MOVED:
-            self._call.error(status)
-
-
-def _bound_input(port: Port, value: Any) -> Any:
-    if value is None:
-        return None
-    if isinstance(value, (int, float, complex, str)) or _is_numpy_scalar(value):
-        return port.convert(value)
-    if port.info.kind != "tensor" or port.info.dtype.kind == "string":
-        raise InputError(
-            f"{port.label} takes {port.info}, which has no fixed memory to bind; use run"
-        )
-    return port.shaped(_in_place(port, value))
-
-
-def _is_numpy_scalar(value: object) -> bool:
-    return any(base.__name__ == "generic" for base in type(value).__mro__)
-
-
-def _in_place(port: Port, value: Any) -> Tensor:
-    tensor = port.tensor(value)
-    # Two views of the caller's own memory lie at one address. Two copies do not.
-    again = view_of(value)
-    if (
-        again is None
-        or not tensor._dense
-        or (tensor.nbytes and again.pointer() != tensor.pointer())
-    ):
-        what = (
-            "strided or byte-swapped memory" if not tensor._dense else f"a {type(value).__name__}"
-        )
-        raise InputError(
-            f"{port.label} cannot be bound to {what}: it would be copied, and the copy would go stale"
-        )
-    return tensor
-
-
-def _bound_outputs(runner: Runner, outputs: Any) -> tuple[tuple[int, ...], dict[int, Tensor]]:
-    """The positions of the outputs to return, and the caller's memory for any of them."""
-    signature = runner.signature
-    if is_mapping(outputs):
-        memory = dict(zip(signature.wanted(outputs), outputs.values())) if outputs else {}
-    elif isinstance(outputs, (list, tuple)) and not all(isinstance(name, str) for name in outputs):
-        if len(outputs) != len(signature.outputs):
-            raise InputError(
-                f"got memory for {len(outputs)} outputs; the model has {len(signature.outputs)}"
-            )
-        memory = dict(enumerate(outputs))
-    else:
-        return signature.wanted(outputs), {}
-    given: dict[int, Tensor] = {}
-    for index, value in memory.items():
-        if value is None:
-            continue
-        port = signature.outputs[index]
-        if not port.info.plain:
-            raise InputError(f"{port.label} is {port.info}, which has no fixed memory to bind")
-        tensor = _in_place(port, value)
-        if tensor.readonly:
-            raise InputError(f"{port.label} cannot be bound to read-only memory")
-        if any(overlap(tensor, other) for other in given.values()):
-            raise InputError(f"{port.label} cannot be bound to the memory of another output")
-        given[index] = tensor
-    return signature.every_output, given
+    def unmoved(self) -> bool:
+        return all(check() for check in self.checks)
 
 
 def _copies(targets: Sequence[Any], sources: Sequence[Any]) -> list[tuple[Any, Any]]:
@@ -303,15 +240,14 @@ def _copying(
     return call if before or after else function
 
 
-def _watching(function: Callable[..., Any], tensor: Tensor) -> Callable[..., Any]:
-    """PyPy lets a borrowed bytearray, array or mmap move, shrink or close, so look before each run."""
+def _stays_put(tensor: Tensor) -> Callable[[], bool]:
     data, pointer, nbytes = tensor._data, tensor.pointer(), tensor.nbytes
 
-    def call(*arguments: Any) -> Any:
+    def check() -> bool:
         try:
             pinned = ffi.from_buffer(data)
         except ValueError:
-            return _MOVED
-        return function(*arguments) if pinned == pointer and len(pinned) == nbytes else _MOVED
+            return False
+        return bool(pinned == pointer and len(pinned) == nbytes)
 
-    return call
+    return check

@@ -1,17 +1,24 @@
-"""Mutual exclusion that costs a hot call two list operations.
+"""Mutual exclusion that costs a hot call a few nanoseconds.
 
 A `Gate` is a lock. Between its holders, it can lend a `Permit` to one prepared call. Whoever
-takes the token from the permit's seat may make that call with no other check, because the token
-is there only while the handle is live, the call is the runtime's current one, nobody else is
-running it, and no fork or exit is under way. A hot path is:
+takes the permit's token may make that call with no other check, because the token is there only
+while the handle is live, the call is the runtime's current one, nobody else is running it, and
+no fork or exit is under way.
 
-    del seat[0]                     # IndexError: go through the gate instead
+The token is a closure variable, since `del` tests and clears one in a single bytecode. The
+function that `Permit.compile` makes must read:
+
+    try:
+        del token
+    except NameError:
+        missed = True               # and then go through the gate instead
+    ...
     try:
         status = function(*arguments)
     finally:
-        seat.append(None)
+        token = None
         if waiting:
-            permit.vacate()
+            vacate()
 """
 
 from __future__ import annotations
@@ -19,6 +26,7 @@ from __future__ import annotations
 import sys
 import time
 from _thread import RLock, allocate_lock, get_ident
+from types import CodeType, FunctionType, ModuleType
 
 from nnffi.core import process
 from nnffi.core.errors import StateError
@@ -27,45 +35,83 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from types import FrameType
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     from nnffi.core.resources import Resource
 
     T = TypeVar("T")
 
 _REENTERED = "this session is already running in this thread, and cannot be called from a callback"
+_COMPILED_LIMIT = 64
+_compiled: dict[tuple[str, str], CodeType] = {}
 _granted: set[Permit] = set()
+
+
+def _token() -> tuple[Callable[[], bool], Callable[[], None]]:
+    """Functions that take and put back a token, which starts out taken."""
+    token = None
+
+    def take() -> bool:
+        nonlocal token
+        try:
+            del token
+        except NameError:
+            return False
+        return True
+
+    def put() -> None:
+        nonlocal token
+        token = None
+
+    take()
+    return take, put
 
 
 class Permit:
     def __init__(self, resource: Resource) -> None:
-        self.seat: list[None] = []
-        self.waiting: list[Callable[[], object] | None] = []
-        self.granted = False
+        self._take, self._put = _token()
+        self._waiting: list[Callable[[], object] | None] = []
         self._resource = resource
+        self.granted = False
+
+    def compile(self, parameters: str, body: str, names: dict[str, object]) -> Callable[..., Any]:
+        """A hot function. Its body sees `names`, `token`, `waiting` and `vacate`."""
+        key = parameters, body
+        if (code := _compiled.get(key)) is None:
+            if len(_compiled) >= _COMPILED_LIMIT:
+                _compiled.clear()
+            lines = f"def hot({parameters}):\n    nonlocal token{body}".replace("\n", "\n    ")
+            code = compile(f"def outer(token):\n    {lines}", "<nnffi hot path>", "exec")
+            for _ in range(2):
+                code = next(each for each in code.co_consts if isinstance(each, CodeType))
+            _compiled[key] = code
+        # PyPy treats the globals of a real module as constants.
+        namespace = vars(ModuleType("hot"))
+        namespace.update(
+            names, __builtins__=__builtins__, waiting=self._waiting, vacate=self.vacate
+        )
+        # Interpreters specialise a code object to its globals, so each function has its own.
+        return FunctionType(code.replace(), namespace, closure=self._put.__closure__)
 
     def grant(self) -> None:
-        self.waiting.clear()
+        self._waiting.clear()
         self.granted = True
         _granted.add(self)
         if not self._resource.hold(self, self.recall):
             self._revoked()
             return
-        self.seat.append(None)
-        if self.waiting or process.stopper:
+        self._put()
+        if self._waiting or process.stopper:
             self.recall()
 
     def recall(self) -> None:
         """Revoke now, or as the running call ends."""
-        self.waiting.append(None)
+        self._waiting.append(None)
         self.vacate()
 
     def vacate(self) -> None:
-        try:
-            del self.seat[0]
-        except IndexError:
-            return
-        self._revoked()
+        if self._take():
+            self._revoked()
 
     def revoke(self, deadline: float = float("inf")) -> bool:
         """Revoke, waiting for the running call."""
@@ -74,7 +120,7 @@ class Permit:
         while self.granted:
             revoked = allocate_lock()
             revoked.acquire()
-            self.waiting.append(revoked.release)
+            self._waiting.append(revoked.release)
             self.vacate()
             if not self.granted or revoked.acquire(True, 0.05):
                 continue
@@ -90,7 +136,7 @@ class Permit:
         return True
 
     def _revoked(self) -> None:
-        waiting = self.waiting[:]
+        waiting = self._waiting[:]
         _granted.discard(self)
         self._resource.drop(self)
         self.granted = False
@@ -104,7 +150,7 @@ class Permit:
             thread
             for thread, top in sys._current_frames().items()
             for frame in _stack(top)
-            if "seat" in frame.f_code.co_varnames and frame.f_locals.get("seat") is self.seat
+            if frame.f_globals.get("waiting") is self._waiting and "missed" not in frame.f_locals
         }
 
 

@@ -36,9 +36,6 @@ class Plan:
             failed_flag[0] = True
 
         script.names.update(
-            the_seat=permit.seat,
-            waiting=permit.waiting,
-            vacate=permit.vacate,
             function=call.function,
             arguments=call.arguments,
             failed=failed,
@@ -47,7 +44,9 @@ class Plan:
         )
         for shelf in script.shelves:
             shelf.call = call
-        self.run = script.compile()
+        self.run: Callable[[tuple[Any, ...], object], list[Any] | None] = permit.compile(
+            "inputs, outputs", script.body, script.names
+        )
 
     def activate(self) -> None:
         self.call.activate()

@@ -11,7 +11,6 @@ from __future__ import annotations
 import struct
 from array import array
 from itertools import starmap
-from types import CodeType, FunctionType, ModuleType
 
 from nnffi.core import memory
 from nnffi.core.host import PYPY
@@ -32,18 +31,14 @@ if TYPE_CHECKING:
 STAGED_UP_TO = 16 << 10
 # Where the runtime cannot be pointed, copying beats setting a run up anew up to about this size.
 _COPIED_UP_TO = 128 << 10
-_COMPILED_LIMIT = 64
-_compiled: dict[str, CodeType] = {}
 
 _TEMPLATE = """
-def run(inputs, outputs):
     try:
         {header}
         if not ({guards}):
             return None
-        seat = the_seat
-        del seat[0]
-    except (ValueError, LookupError):
+        del token
+    except (ValueError, LookupError, NameError):
         return None
     try:
         try:
@@ -55,7 +50,7 @@ def run(inputs, outputs):
             return failed(status)
         return [{results}]
     finally:
-        seat.append(None)
+        token = None
         if waiting:
             vacate()
 """
@@ -67,10 +62,9 @@ class Script:
     any_shape = False
 
     def __init__(self, engine: Engine, numpy: bool) -> None:
-        # PyPy's JIT treats the globals of a real module as constants.
-        self.names = vars(ModuleType("plan"))
         misfits = ValueError, TypeError, OverflowError, LookupError, struct.error
-        self.names.update(__builtins__=__builtins__, wrap=wrap, misfits=misfits)
+        self.names: dict[str, object] = {"wrap": wrap, "misfits": misfits}
+        self.body = ""
         self.inputs: list[Tensor | None] = []
         self.outputs: list[Tensor | None] = []
         self.staged: list[Tensor] = []
@@ -132,23 +126,12 @@ class Script:
         )
 
     def finish(self, results: Sequence[str]) -> None:
-        self._source = _TEMPLATE.format(
+        self.body = _TEMPLATE.format(
             header="\n        ".join(self._header),
             guards=" and ".join(self._guards) or "True",
             fill="\n            ".join(self._fill) or "pass",
             results=", ".join(results),
         )
-
-    def compile(self) -> Callable[[tuple[Any, ...], object], list[Any] | None]:
-        if (code := _compiled.get(self._source)) is None:
-            if len(_compiled) >= _COMPILED_LIMIT:
-                _compiled.clear()
-            module = compile(self._source, "<nnffi plan>", "exec")
-            code = _compiled[self._source] = next(
-                c for c in module.co_consts if isinstance(c, CodeType)
-            )
-        # Interpreters specialise a code object to its globals, so each plan has its own.
-        return FunctionType(code.replace(), self.names)
 
     def _tensor_input(self, x: str, port: Port, given: Any, sample: Tensor) -> Tensor:
         stage = self._stage(sample)
