@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nnffi.cheader import canonical_text, read_header
+from nnffi.cheader.target import STANDARD_TYPES
 from tests.support.headers import DEBIAN, cffi_facts, gcc_facts, our_facts, parse
 from tests.support.system import need
 
@@ -168,6 +169,18 @@ def test_unusual_declarations(tmp_path):
     agrees_with_gcc(tmp_path / "test.h", tmp_path)
 
 
+def test_built_in_types_and_constants_are_the_systems(tmp_path):
+    headers = """errno iconv netinet/in pthread semaphore setjmp stdarg stddef stdint stdio signal
+        sys/select sys/socket sys/stat sys/time sys/types sys/uio termios time""".split()
+    names = [name for name, text in STANDARD_TYPES.items() if "{" in text]
+    names += ["iconv_t", "pthread_key_t", "pthread_once_t"]
+    lines = [f"#include <{name}.h>" for name in headers]
+    lines += [f"struct s{n} {{ char c; {name} value; }};" for n, name in enumerate(names)]
+    lines += ["enum { A = SEEK_END, B = EINVAL, C = EOF, D = offsetof(struct s0, value) };"]
+    (tmp_path / "test.h").write_text("\n".join(lines))
+    agrees_with_gcc(tmp_path / "test.h", tmp_path)
+
+
 @pytest.mark.parametrize("library", DEBIAN)
 def test_real_headers(library, tmp_path):
     header, ours, text = agrees_with_gcc(need(*DEBIAN[library]), tmp_path)
@@ -177,6 +190,8 @@ def test_real_headers(library, tmp_path):
     ) == {"1": 1}
     ffi = cffi.FFI()
     ffi.cdef(text)
+    # cffi has no type that is aligned to more than 16.
+    expected = {k: min(v, 16) if k.startswith("_Alignof") else v for k, v in ours.items()}
     assert {
         k: v for k, v in cffi_facts(ffi, header).items() if "storage_" not in k
-    }.items() <= ours.items()
+    }.items() <= expected.items()

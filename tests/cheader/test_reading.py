@@ -119,6 +119,31 @@ def test_a_folder_is_read_from_its_main_headers_and_without_its_cxx(tmp_path):
     assert (list(header.symbols), header.skipped) == (["part"], [str(tmp_path / "cxx.h")])
 
 
+def test_a_macro_may_pass_its_own_name_to_another(tmp_path):
+    text = """#define PASTE(a, b) a ## b
+        #define VERSIONED(name) JOIN(name, _72)
+        #define JOIN(a, b) PASTE(a, b)
+        #define lib_open VERSIONED(lib_open)
+        int lib_open(void);"""
+    header = parse(text, tmp_path)
+    assert list(header.symbols) == [header.macros["lib_open"].target] == ["lib_open_72"]
+
+
+def test_a_faulty_macro_that_nothing_uses_is_no_error(tmp_path):
+    header = parse("#define TWO(a, b) (a + b)\n#define ONE(a) TWO(a)", tmp_path)
+    assert sorted(header.macros) == ["ONE", "TWO"]
+
+
+def test_a_long_chain_of_constants(tmp_path):
+    chain = "".join(f"#define M{n + 1} (M{n} - 1)\n" for n in range(1000))
+    assert parse("#define M0 500L\n" + chain, tmp_path).macros["M1000"].value == -500
+
+
+def test_a_macro_can_be_pushed_and_popped(tmp_path):
+    text = '#define N 1\n#pragma push_macro("N")\n#undef N\n#define N 2\n#pragma pop_macro("N")'
+    assert parse(text, tmp_path).macros["N"].value == 1
+
+
 def doubling(macro):
     return "".join(macro.format(n=n, m=n + 1) for n in range(40))
 

@@ -16,7 +16,7 @@ _HARMLESS = frozenset(
     externally_visible fallthrough flag_enum flatten format format_arg gnu_inline hot leaf malloc
     may_alias maybe_unused no_instrument_function no_sanitize noalias nodiscard noinline nonnull
     nonstring noreturn nothrow novtable optimize pure restrict returns_nonnull returns_twice
-    selectany sentinel unavailable unused used visibility warn_unused_result warning weak
+    selectany sentinel unused used visibility warn_unused_result warning weak
     cdecl sysv_abi gcc_struct""".split()
 )
 _CONVENTIONS = frozenset("stdcall fastcall vectorcall thiscall ms_abi regparm pcs".split())
@@ -37,6 +37,12 @@ def _spelled(attribute: Attribute) -> str:
     return f"{attribute.name}({arguments})" if arguments else attribute.name
 
 
+def _understood(attribute: Attribute) -> bool:
+    # What is hidden may not be exported.
+    hidden = attribute.name == "visibility" and string_of(attribute.arguments) == '"hidden"'
+    return attribute.name in _UNDERSTOOD and not hidden
+
+
 def traits(attributes: list[Attribute], argument: Argument) -> Traits:
     if not attributes:
         return Traits()
@@ -49,7 +55,7 @@ def traits(attributes: list[Attribute], argument: Argument) -> Traits:
             default=0,
         ),
         symbol=labels[0].strip('"') if labels else "",
-        unknown=tuple(sorted({_spelled(a) for a in attributes if a.name not in _UNDERSTOOD})),
+        unknown=tuple(sorted({_spelled(a) for a in attributes if not _understood(a)})),
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import replace
 
 from pycparser import c_ast
 from pycparser.c_generator import CGenerator
@@ -149,12 +150,28 @@ class Builder:
             if code:
                 self.header.uses[node.name] = code
             inline = "static" in node.storage or bool(code)
-            inline = inline or getattr(self.header.symbols.get(node.name), "inline", False)
-            self.header.symbols[node.name] = m.Function(node.name, place, resolved, traits, inline)
+            self._symbol(m.Function(node.name, place, resolved, traits, inline))
         elif "static" in node.storage:
             self.header.macros[node.name] = self._static(node, place, type_)
         else:
-            self.header.symbols[node.name] = m.Variable(node.name, place, type_, traits)
+            self._symbol(m.Variable(node.name, place, type_, traits))
+
+    def _symbol(self, symbol: m.Function | m.Variable) -> None:
+        """A second declaration adds to the first, and takes nothing from it."""
+        if earlier := self.header.symbols.get(symbol.name):
+            type_ = symbol.type
+            if (isinstance(type_, m.Signature) and not type_.parameters) or (
+                isinstance(type_, m.Array) and type_.length is None
+            ):
+                symbol.type = earlier.type
+            symbol.traits = replace(
+                symbol.traits,
+                symbol=symbol.traits.symbol or earlier.traits.symbol,
+                unknown=tuple(sorted({*symbol.traits.unknown, *earlier.traits.unknown})),
+            )
+            if isinstance(symbol, m.Function) and isinstance(earlier, m.Function):
+                symbol.inline |= earlier.inline
+        self.header.symbols[symbol.name] = symbol
 
     def _typedef(self, typedef: m.Typedef) -> None:
         earlier = self.header.types.get(typedef.name)
@@ -280,6 +297,9 @@ class Builder:
             type_, traits, _ = self._typed(node, f"{owner}.{node.name or 'anonymous'}")
             bits = node.bitsize and self._integer(node.bitsize, place)
             inner = self.header.types.get(type_.name) if isinstance(type_, m.Named) else None
+            if "_Atomic" in node.quals and isinstance(self.header.tagged(type_), m.Record):
+                # This can raise a struct's alignment, though never a scalar's.
+                traits = replace(traits, unknown=("atomic", *traits.unknown))
             if node.name or bits is not None or (isinstance(inner, m.Record) and inner.anonymous):
                 fields.append(m.Field(node.name or "", place, type_, traits, bits))
         return fields

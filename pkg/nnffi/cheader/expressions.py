@@ -12,7 +12,7 @@ from pycparser import c_ast
 
 from nnffi.cheader import target
 from nnffi.cheader.layout import Layouts, UnknownLayoutError
-from nnffi.cheader.model import Header, Pointer, Type
+from nnffi.cheader.model import Header, Pointer, Record, Type
 from nnffi.cheader.syntax import Node
 
 
@@ -30,6 +30,12 @@ class Integer(NamedTuple):
         if not self.unsigned and value >> (self.bits - 1):
             value -= 1 << self.bits
         return Integer(value, self.bits, self.unsigned)
+
+    @property
+    def spelled(self) -> str:
+        """C text of the same value and type."""
+        suffix = "u" * self.unsigned + "l" * (self.bits > 32)
+        return f"{self.value}{suffix}" if self.value >= 0 else f"(~{~self.value}{suffix})"
 
 
 _LITERAL = re.compile(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]*)(u?l{0,2}|l{1,2}u)", re.IGNORECASE)
@@ -109,6 +115,8 @@ class Evaluator:
                 raise NotConstantError(f"{node.name} is not a known constant")
             fitting = (t for t in _TYPES if t.holding(value).value == value)
             return next(fitting, _TYPES[-1]).holding(value)
+        if isinstance(node, c_ast.FuncCall) and getattr(node.name, "name", "") == "offsetof":
+            return self._offset(*node.args.exprs)
         if isinstance(node, c_ast.Cast):
             return self.cast(self._evaluate(node.expr).value, self._type_of(node.to_type))
         if isinstance(node, c_ast.UnaryOp):
@@ -119,6 +127,14 @@ class Evaluator:
             yes, no = self._evaluate(node.iftrue), self._evaluate(node.iffalse)
             return _common(yes, no).holding((yes if self._evaluate(node.cond).value else no).value)
         raise NotConstantError("not an integer constant expression")
+
+    def _offset(self, type_: Node = None, field: Node = None, *_: Node) -> Integer:
+        if isinstance(type_, c_ast.Typename) and isinstance(field, c_ast.ID):
+            record = self._header.tagged(self._type_of(type_))
+            for member in self._layouts.members(record) if isinstance(record, Record) else ():
+                if member.field.name == field.name:
+                    return Integer(member.offset // 8, 64, True)
+        raise NotConstantError("this offsetof cannot be worked out")
 
     def _constant(self, text: str) -> Integer:
         if number := literal(text):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+from contextlib import suppress
+
 from nnffi.cheader import target
 from nnffi.cheader.declarations import Builder, digest
 from nnffi.cheader.dialect import EXTENSIONS, string_of
@@ -11,32 +14,54 @@ from nnffi.cheader.model import (
     BUILT_IN,
     Alias,
     Constant,
+    Header,
     HeaderError,
-    Macro,
     Place,
     Record,
     Unanalysed,
 )
 from nnffi.cheader.preprocessor import Preprocessor
 
-_DECLARATION_WORDS = frozenset(
-    """void char short int long float double signed unsigned _Bool struct union enum const
-    volatile extern static inline __inline __inline__ __forceinline typedef restrict __restrict
-    __restrict__ __extension__ _Noreturn * [ { } ; =""".split()
+_MARKERS = frozenset(
+    """const volatile extern static inline __inline __inline__ __forceinline restrict __restrict
+    __restrict__ __extension__ _Noreturn [""".split()
+)
+_TYPE_WORDS = frozenset(
+    "void char short int long float double signed unsigned _Bool struct union enum typedef".split()
 )
 
 
 def add_macros(preprocessor: Preprocessor, builder: Builder) -> None:
     header = builder.header
     macros = header.macros
-    for name, macro in list(preprocessor.macros.items()):
-        if macro.source != BUILT_IN and name not in preprocessor.guards and macro.value:
-            place = Place(macro.source, macro.lineno)
-            body = preprocessor.expansion(name)
-            if meaning := _meaning(name, place, macro.arglist, body, builder):
-                macros[name] = meaning
-                if isinstance(meaning, Unanalysed):
-                    header.uses[name] = [token.value for token in body]
+    in_declarations = set(preprocessor.expanded)
+    own = {
+        name: macro
+        for name, macro in preprocessor.macros.items()
+        if macro.source != BUILT_IN and name not in preprocessor.guards and macro.value
+    }
+    constants = set()
+    for name, macro in own.items():
+        if macro.arglist is None and (value := _value(name, preprocessor, builder)) is not None:
+            constants.add(name)
+            if name not in header.enumerators:
+                macros[name] = Constant(name, Place(macro.source, macro.lineno), value)
+    # Code mentions a constant by name, so a new value is the constant's change alone.
+    for name in constants:
+        del preprocessor.macros[name]
+    for name, macro in own.items():
+        if name in constants or name in header.enumerators:
+            continue
+        body = _unbracketed(preprocessor.expansion(name))
+        words = [token.value for token in body]
+        place = Place(macro.source, macro.lineno)
+        if not words or words == [name]:
+            continue
+        if macro.arglist is None and len(words) == 1 and _is_declared(words[0], header):
+            macros[name] = Alias(name, place, words[0])
+        elif not _is_syntax(body, macro.arglist or (), name in in_declarations, header):
+            macros[name] = Unanalysed(name, place, _fingerprint(macro.arglist, words))
+            header.uses[name] = words
     for pragma in builder.plain.pragmas:
         words = pragma.value.split()
         if words[:2] == ["nnffi", "unanalysed"] and len(words) == 4:
@@ -48,7 +73,8 @@ def add_macros(preprocessor: Preprocessor, builder: Builder) -> None:
             earlier = getattr(macros.get(name), "digest", "")
             macros[name] = Unanalysed(name, pragma.place, digest([earlier, *words]))
     records = [record for record in header.types.values() if isinstance(record, Record)]
-    declared = {*header.symbols, *header.types, *(record.label for record in records)}
+    declared = {*header.symbols, *header.types, *header.enumerators, *macros}
+    declared.update(record.label for record in records)
     declared.update(field.name for record in records for field in record.fields or ())
     header.uses = {
         name: found
@@ -57,35 +83,27 @@ def add_macros(preprocessor: Preprocessor, builder: Builder) -> None:
     }
 
 
-def _meaning(
-    name: str, place: Place, parameters: list[str] | None, body: list[Token], builder: Builder
-) -> Macro | None:
-    header = builder.header
-    while len(body) > 2 and body[0].value == "(" and _wholly_bracketed(body):
-        body = body[1:-1]
-    words = [token.value for token in body]
-    if not words or words == [name] or name in header.enumerators:
-        return None
-    if parameters is None:
-        if (value := _value(body, builder)) is not None:
-            return Constant(name, place, value)
-        if len(words) == 1 and (words[0] in header.symbols or words[0] in header.types):
-            return Alias(name, place, words[0])
+def _is_declared(name: str, header: Header) -> bool:
+    return name in header.symbols or name in header.types
+
+
+def _fingerprint(parameters: list[str] | None, words: list[str]) -> str:
     numbered = {parameter: f"${n}" for n, parameter in enumerate(parameters or ())}
-    if _is_syntax(body, set(numbered), builder):
-        return None
     arity = "" if parameters is None else str(len(parameters))
-    return Unanalysed(name, place, digest([arity, *(numbered.get(w, w) for w in words)]))
+    return digest([arity, *(numbered.get(word, word) for word in words)])
 
 
-def _wholly_bracketed(body: list[Token]) -> bool:
-    try:
-        return closing(body, 0) == len(body) - 1
-    except HeaderError:
-        return False
+def _unbracketed(body: list[Token]) -> list[Token]:
+    with suppress(HeaderError):
+        while len(body) > 2 and body[0].value == "(" and closing(body, 0) == len(body) - 1:
+            body = body[1:-1]
+    return body
 
 
-def _value(body: list[Token], builder: Builder) -> int | str | None:
+def _value(name: str, preprocessor: Preprocessor, builder: Builder) -> int | str | None:
+    whole = preprocessor.expansion(name)
+    if not (body := _unbracketed(whole)):
+        return None
     if len(body) == 1 and (number := literal(body[0].value)):
         return number.value
     unsigned = body[1:] if body[0].value in ("-", "+") else body
@@ -94,29 +112,30 @@ def _value(body: list[Token], builder: Builder) -> int | str | None:
     if text := string_of(body):
         return text
     try:
-        return builder.evaluate(builder.expression(body)).value
+        number = builder.evaluate(builder.expression(body))
     except (NotConstantError, HeaderError):
         return None
+    # In a chain of `#define B (A + 1)`, each link would expand all of those before it.
+    if len(body) < len(whole) and number.bits <= 64:
+        preprocessor.define_all(f"#define {name} {number.spelled}")
+    return number.value
 
 
-def _is_syntax(body: list[Token], parameters: set[str], builder: Builder) -> bool:
+def _is_syntax(body: list[Token], parameters: Collection[str], used: bool, header: Header) -> bool:
     """Export markers and declaration templates count through the declarations that they make."""
     words = [token.value for token in body]
     first = words[0]
-    if (
-        first in _DECLARATION_WORDS
-        or first in builder.header.types
-        or first in target.STANDARD_TYPES
-    ):
+    if first in _MARKERS or first in EXTENSIONS or words in (["{"], ["}"], [";"]):
         return True
-    if first in EXTENSIONS or words[-1] in (";", ",") or "##" in words or "=" in words[:2]:
+    typed = first in _TYPE_WORDS or first in header.types or first in target.STANDARD_TYPES
+    if typed and parameters:
         return True
-    if first not in parameters:
-        return False
     # `type name(...)` and `type (*name) arguments` are not expressions.
-    return (
-        len(body) == 1
-        or body[1].type == ID
-        or words[1:3] == ["(", "*"]
-        or not EXTENSIONS.isdisjoint(words)
+    declares = len(body) > 1 and (body[1].type == ID or words[1:3] == ["(", "*"])
+    if first in parameters and (declares or not EXTENSIONS.isdisjoint(words)):
+        return True
+    # The rest may as well be code for callers, unless a declaration is made with it.
+    fragment = (
+        first in ("*", "}", ";") or words[-1] in (";", ",") or "##" in words or "=" in words[:2]
     )
+    return used and (typed or fragment or (first in parameters and len(body) == 1))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
@@ -25,6 +26,10 @@ EXPANSION_PER_SOURCE_TOKEN = 50
 
 class CxxHeaderError(HeaderError):
     """The header is C++."""
+
+
+class _MisuseError(HeaderError):
+    """What pcpp objects to, as against what passes a limit."""
 
 
 def read_source(path: str) -> str:
@@ -49,17 +54,20 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         self.expand_filemacro = self.auto_pragma_once_enabled = False
         self.macros: dict[str, Any] = {}
         self.guards: set[str] = set()
+        self.expanded: set[str] = set()
+        """The macros that what has been read mentions."""
         self.inclusions: Counter[str] = Counter()
         self._folders = list(include_folders)
         self._guard_of: dict[str, str] = {}
         self._allowance = EXPANSION_ALLOWANCE
-        self._depth = 0
+        self._expanding: list[Sequence[str]] = []
+        self._pushed: dict[str, list[Any]] = {}
         self._here = Place(BUILT_IN, 0)
         self._standard_macros = target.STANDARD_MACROS
-        self._define_all(target.PREDEFINED)
+        self.define_all(target.PREDEFINED)
         for define in defines:
             name, equals, value = " ".join(define.split()).partition("=")
-            self._define_all(f"#define {name} {value if equals else 1}")
+            self.define_all(f"#define {name} {value if equals else 1}")
 
     def read(self, path: str) -> list[Token]:
         """Preprocess a file, after those already read."""
@@ -80,9 +88,16 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         macro = self.macros[name]
         self._here = Place(macro.source, macro.lineno)
         body = [copy.copy(token) for token in macro.value]
-        return [token for token in self.expand_macros(body, [name]) if token.type != SPACE]
+        # What these come to depends on where the macro is used.
+        self.expand_linemacro = self.expand_countermacro = False
+        try:
+            body = self.expand_macros(body, [name])
+        except _MisuseError:
+            # A compiler accepts a faulty macro that nothing uses.
+            body = macro.value
+        return [token for token in body if token.type != SPACE]
 
-    def _define_all(self, text: str) -> None:
+    def define_all(self, text: str) -> None:
         for line in logical_lines(text, BUILT_IN):
             self.define(line[3:])
 
@@ -116,6 +131,15 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
                 return os.path.normpath(path)
         return None
 
+    def _stack_macro(self, action: str, name: str) -> None:
+        stack = self._pushed.setdefault(name, [])
+        if action == "push":
+            stack.append(self.macros.get(name))
+        elif stack:
+            self.macros.pop(name, None)
+            if macro := stack.pop():
+                self.macros[name] = macro
+
     # pcpp's hooks follow.
 
     def group_lines(self, _text: str, _source: str) -> list[list[Token]]:
@@ -127,7 +151,7 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         if path := self._find(name, quoted, line[0].source):
             yield from self._file(path)
         elif name in target.STANDARD_HEADERS:
-            self._define_all(self._standard_macros + target.HEADER_MACROS.get(name, ""))
+            self.define_all(self._standard_macros + target.HEADER_MACROS.get(name, ""))
             self._standard_macros = ""
         elif not quoted and name and "." not in name:
             raise CxxHeaderError(self._here, f"<{name}> is a C++ header; only C can be read")
@@ -145,8 +169,9 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         return super().evalexpr(tokens)
 
     def expand_macros(self, tokens: list[Token], expanding_from: Sequence[str] = ()) -> list[Token]:
-        if self._depth:
-            return self._expand(tokens, expanding_from)
+        if self._expanding:
+            # pcpp expands arguments as if no macro were under way: `#define f RENAME(f)` would loop.
+            return self._expand(tokens, expanding_from or self._expanding[-1])
         # pcpp copies the rest of its input at each macro call. Short runs keep that linear.
         expanded: list[Token] = []
         start = nesting = 0
@@ -162,14 +187,15 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         return expanded
 
     def _expand(self, tokens: list[Token], expanding_from: Sequence[str]) -> list[Token]:
-        if any(token.value in self.macros for token in tokens):
-            if self._depth >= MAX_MACRO_DEPTH:
+        if names := [token.value for token in tokens if token.value in self.macros]:
+            self.expanded.update(names)
+            if len(self._expanding) >= MAX_MACRO_DEPTH:
                 self._refuse(f"macros nest deeper than the limit of {MAX_MACRO_DEPTH}")
-            self._depth += 1
+            self._expanding.append(expanding_from)
             try:
                 tokens = super().expand_macros(tokens, list(expanding_from))
             finally:
-                self._depth -= 1
+                self._expanding.pop()
         self._spend(len(tokens) + 1)
         return tokens
 
@@ -191,7 +217,7 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         return tokens
 
     def on_error(self, file: str, line: int, message: str) -> NoReturn:
-        raise HeaderError(Place(file, line) if line > 1 and file else self._here, message.strip())
+        raise _MisuseError(Place(file, line) if line > 1 and file else self._here, message.strip())
 
     def on_directive_handle(self, directive: Token, *_: object) -> bool:
         self._here = directive.place
@@ -202,6 +228,8 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
     ) -> bool | None:
         text = "".join(token.value for token in arguments)
         if directive.value == "pragma":
+            if stacked := re.match(r'(push|pop)_macro *\( *"(\w+)"', text):
+                self._stack_macro(*stacked.groups())
             # The line passes through, so turn it into one token.
             for token in (*before, directive, *arguments):
                 token.type = SPACE

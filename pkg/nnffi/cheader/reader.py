@@ -7,10 +7,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnffi.cheader.declarations import Builder
-from nnffi.cheader.lexer import ID, Token
+from nnffi.cheader.declarations import Builder, digest
+from nnffi.cheader.lexer import ID, SPACE, Token, logical_lines
 from nnffi.cheader.macros import add_macros
-from nnffi.cheader.model import Header, HeaderError, Place
+from nnffi.cheader.model import Header, HeaderError, Place, Unanalysed
 from nnffi.cheader.preprocessor import CxxHeaderError, Preprocessor, read_source
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">/\n]+)', re.MULTILINE)
@@ -23,7 +23,7 @@ def read_header(
     names = [os.fspath(path) for path in paths]
     preprocessor = Preprocessor([*include, *filter(os.path.isdir, names)], define)
     tokens: list[Token] = []
-    skipped: list[str] = []
+    skipped: dict[str, str] = {}
     for name in names:
         if os.path.isdir(name):
             tokens += _read_folder(name, preprocessor, skipped)
@@ -34,11 +34,23 @@ def read_header(
         add_macros(preprocessor, builder)
     except RecursionError:
         raise HeaderError(Place(names[0], 0), "declarations nest too deeply to read") from None
-    builder.header.skipped = skipped
+    builder.header.skipped = list(skipped)
+    for path, name in skipped.items():
+        if unread := _unread_c(path, name):
+            builder.header.macros[unread.name] = unread
     return builder.header
 
 
-def _read_folder(folder: str, preprocessor: Preprocessor, skipped: list[str]) -> list[Token]:
+def _unread_c(path: str, name: str) -> Unanalysed | None:
+    """A C++ header that declares C functions is part of the C API, though it cannot be read."""
+    lines = logical_lines(read_source(path), path)
+    words = [token.value for line in lines for token in line if token.type != SPACE]
+    if ("extern", '"C"') not in zip(words, words[1:]):
+        return None
+    return Unanalysed(re.sub(r"[^\w.]", "_", name), Place(path, 1), digest(words))
+
+
+def _read_folder(folder: str, preprocessor: Preprocessor, skipped: dict[str, str]) -> list[Token]:
     files = sorted(str(path) for path in Path(folder).rglob("*.h") if path.is_file())
     if not files:
         raise HeaderError(Place(folder, 0), "holds no .h files")
@@ -56,7 +68,7 @@ def _read_folder(folder: str, preprocessor: Preprocessor, skipped: list[str]) ->
                 tokens += _c_only(preprocessor.read(file))
             except CxxHeaderError:
                 restore()
-                skipped.append(file)
+                skipped[file] = os.path.relpath(file, folder)
         files = sorted(set(files).difference(first))
     return tokens
 

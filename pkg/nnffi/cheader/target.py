@@ -4,6 +4,7 @@ No system header is ever opened, so a result does not depend on what is installe
 types and macros that library headers lean on are stated here instead.
 """
 
+import errno
 import platform
 
 ARM = platform.machine() in ("aarch64", "arm64")
@@ -33,9 +34,9 @@ _INTEGER_TYPEDEFS = {
     "unsigned char": "uint8_t uint_least8_t uint_fast8_t u_char u_int8_t",
     "short": "int16_t int_least16_t",
     "unsigned short": "uint16_t uint_least16_t char16_t u_short u_int16_t sa_family_t in_port_t",
-    "int": "int32_t int_least32_t pid_t key_t clockid_t sig_atomic_t",
+    "int": "int32_t int_least32_t pid_t key_t clockid_t pthread_once_t sig_atomic_t",
     "unsigned int": "uint32_t uint_least32_t char32_t wint_t u_int u_int32_t uid_t gid_t id_t "
-    "mode_t socklen_t useconds_t in_addr_t",
+    "mode_t socklen_t useconds_t in_addr_t pthread_key_t",
     "long": "int64_t int_least64_t int_fast16_t int_fast32_t int_fast64_t intptr_t intmax_t "
     "ptrdiff_t ssize_t off_t off64_t time_t clock_t suseconds_t blkcnt_t",
     "unsigned long": "uint64_t uint_least64_t uint_fast16_t uint_fast32_t uint_fast64_t "
@@ -55,6 +56,7 @@ STANDARD_TYPES = {
     },
     "wchar_t": f"typedef {'unsigned int' if ARM else 'int'} wchar_t;",
     "FILE": "typedef struct _IO_FILE FILE;",
+    "iconv_t": "typedef void *iconv_t;",
     "DIR": "typedef struct __dirstream DIR;",
     "va_list": _storage("va_list", 4) if ARM else _storage("va_list[1]", 3),
     "jmp_buf": _storage("jmp_buf[1]", 39 if ARM else 25),
@@ -67,6 +69,15 @@ STANDARD_TYPES = {
     "pthread_cond_t": _storage("pthread_cond_t", 6),
     "pthread_rwlock_t": _storage("pthread_rwlock_t", 7),
     "pthread_attr_t": _storage("pthread_attr_t", 8 if ARM else 7),
+    "pthread_barrier_t": _storage("pthread_barrier_t", 4),
+    "sem_t": _storage("sem_t", 4),
+    "struct tm": "struct tm { long opaque[7]; };",
+    "struct stat": f"struct stat {{ long opaque[{16 if ARM else 18}]; }};",
+    "struct termios": "struct termios { int opaque[15]; };",
+    "struct in_addr": "struct in_addr { unsigned int s_addr; };",
+    "struct in6_addr": "struct in6_addr { int opaque[4]; };",
+    "struct sockaddr_in": "struct sockaddr_in { int opaque[4]; };",
+    "struct sockaddr_in6": "struct sockaddr_in6 { int opaque[7]; };",
     "struct timeval": "struct timeval { long tv_sec; long tv_usec; };",
     "struct timespec": "struct timespec { long tv_sec; long tv_nsec; };",
     "struct iovec": "struct iovec { void *iov_base; unsigned long iov_len; };",
@@ -82,6 +93,7 @@ STANDARD_HEADERS = frozenset(
     time uchar wchar wctype alloca dirent dlfcn endian fcntl features malloc memory netdb poll
     pthread sched semaphore strings unistd arpa/inet netinet/in netinet/tcp sys/cdefs sys/ioctl
     sys/mman sys/param sys/select sys/socket sys/stat sys/time sys/types sys/uio sys/un
+    grp iconv libgen net/if pwd syslog termios utime sys/file sys/poll sys/resource sys/wait
     """.split()
 )
 
@@ -104,6 +116,8 @@ PREDEFINED = f"""
 #define __CHAR_BIT__ 8
 #define __SIZEOF_INT__ 4
 #define __SIZEOF_LONG__ 8
+#define __SIZEOF_LONG_LONG__ 8
+#define __SIZEOF_INT128__ 16
 #define __SIZEOF_POINTER__ 8
 #define __SIZEOF_SIZE_T__ 8
 #define __SIZE_TYPE__ size_t
@@ -114,6 +128,7 @@ PREDEFINED = f"""
 #define __BYTE_ORDER__ 1234
 #define __has_attribute(name) 1
 #define __has_include(name) 0
+#define __builtin_offsetof offsetof
 #define __builtin_va_list va_list
 #define __int8 char
 #define __int16 short
@@ -149,6 +164,9 @@ STANDARD_MACROS = (
 #define CHAR_BIT 8
 #define PATH_MAX 4096
 #define NULL ((void *)0)
+#define __GLIBC__ 2
+#define __GLIBC_MINOR__ 36
+#define __GLIBC_PREREQ(major, minor) (((major) << 16) + (minor) <= (2 << 16) + 36)
 #define __WORDSIZE 64
 #define __LITTLE_ENDIAN 1234
 #define __BIG_ENDIAN 4321
@@ -159,7 +177,13 @@ STANDARD_MACROS = (
 """
 )
 
+_SEEK = "#define SEEK_SET 0\n#define SEEK_CUR 1\n#define SEEK_END 2\n"
 HEADER_MACROS = {
+    "stdio.h": _SEEK + "#define EOF (-1)\n#define BUFSIZ 8192\n#define FILENAME_MAX 4096\n",
+    "unistd.h": _SEEK,
+    "errno.h": "".join(
+        f"#define {name} {n}\n" for name, n in vars(errno).items() if name[0] == "E"
+    ),
     "stdbool.h": "#define bool _Bool\n#define true 1\n#define false 0\n",
     "complex.h": "#define complex _Complex\n",
     "stdnoreturn.h": "#define noreturn _Noreturn\n",
