@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from nnffi.cheader import canonical_text
-from nnffi.drift import Verdict
+from nnffi.cheader import canonical_text, read_header
+from nnffi.drift import Verdict, check
 from nnffi.drift.changes import RULES
+from nnffi.drift.sources import Usage, read_usage
 from tests.support.headers import parse
 
 BINARY, SOURCE, UNCHECKED, COMPATIBLE = (
@@ -47,6 +48,9 @@ UNCHANGED = [
     "static inline int f(void) { return [[1|2]]; }",
     "#ifndef [[A_H|B_H]]\n#define [[A_H|B_H]] 1\nint f(void);\n#endif",
     '#define API [[extern|__attribute__((visibility("default")))]]\nAPI int f(void);',
+    "extern int v[ [[|3]] ];",
+    "int f(int a); [[|int f();]]",
+    "[[|\n\n]]#define HERE(x) at(x, __LINE__, __COUNTER__)",
 ]
 
 CASES = [
@@ -170,6 +174,52 @@ CASES = [
     ("int f(void) [[|__attribute__((brand_new))]];", "unanalysed-changed", UNCHECKED),
     ("struct __attribute__((ms_struct)) S { int a : [[1|2]]; };", "unanalysed-changed", UNCHECKED),
     ("[[|#pragma ms_struct on]]\nstruct S { int a : 1; };", "unanalysed-changed", UNCHECKED),
+    # Names that only look like a version, a count or a reserved field.
+    ("#define L_ROW_MAJOR [[1|3]]\n#define L_COL_MAJOR 2", "constant-changed", BINARY),
+    ("#define LIBOPT_HTTP_VERSION [[84|85]]", "constant-changed", BINARY),
+    ("#define L_TIMESTAMP [[4|8]]", "constant-changed", BINARY),
+    ('#define L_VERSION "[[version|ver]]"', "constant-changed", BINARY),
+    ("enum E { OP_SUM, [[|OP_PROD,]] OP_MAX };", "enumerator-inserted", BINARY),
+    ("enum E { AT_SET, [[|AT_CUR,]] AT_END };", "enumerator-inserted", BINARY),
+    ("enum E { OPT_A, [[|OPT_B,]] OPT_NUM_THREADS };", "enumerator-inserted", BINARY),
+    ("#define L_A 1\n#define L_MAX [[64|128]]", "constant-changed", BINARY),
+    ("struct S { [[int|float]] padding; };", "field-type-changed", BINARY),
+    ("struct S { int [[pad_h, pad_w|pad_w, pad_h]]; };", "fields-reordered", BINARY),
+    ("struct S { [[int preserved|float alpha]]; };", "field-removed", BINARY),
+    ("struct S { int conversion; [[|int b;]] };" + TAKEN, "field-appended", BINARY),
+    ("struct S { long size, mode, mtime; [[|int b;]] };" + TAKEN, "field-appended", BINARY),
+    # And those that are.
+    ("enum E { V_1_0, V_1_1, [[|V_2,]] V_LAST };", "enum-count-changed", COMPATIBLE),
+    ("enum E { E_A, [[|E_B,]] E_COUNT, E_WIDE = 0x7fffffff };", "enum-count-changed", COMPATIBLE),
+    ("#define L_A 7\n[[|#define L_B 8]]\n#define L_MAX [[7|8]]", "enum-count-changed", COMPATIBLE),
+    ("int f(void); typedef char *lib_version_[[1_6|1_7]];", "version-changed", COMPATIBLE),
+    ("struct S { int z; [[char padding[4]|int a]]; };" + TAKEN, "reserved-field-used", COMPATIBLE),
+    ("#define L_VERSION [[1|2]]\n#define init() init_(L_VERSION)", "version-changed", COMPATIBLE),
+    # Structs that the library hands out, but that still may not grow.
+    (GROWS + "int list(struct S **out, int *n);", "field-appended", BINARY),
+    (GROWS + "void use(struct S **all, int n);", "field-appended", BINARY),
+    (GROWS + "void each(void (*visit)(struct S *rows, int size));", "field-appended", BINARY),
+    (GROWS + "struct O { int nItem; struct S *aItem; } *get(void);", "field-appended", BINARY),
+    (
+        GROWS + "struct S *make(void); void s_free(struct S *s); void fill(struct S *out);",
+        "field-appended",
+        BINARY,
+    ),
+    ("void f(int [[w|h]], int [[h|w]]);", "function-signature-changed", BINARY),
+    ("int f([[int|long]] a); int f();", "function-signature-changed", BINARY),
+    ('int f(void) [[|__asm__("g")]]; int f(void);', "symbol-renamed", BINARY),
+    ("extern [[|const]] int v;", "variable-type-changed", BINARY),
+    ("struct S { [[int a|long b]]; int z; };", "field-removed", BINARY),
+    ('int f(void) [[|__attribute__((visibility("hidden")))]];', "unanalysed-changed", UNCHECKED),
+    (
+        "struct P { char x[8]; }; struct S { [[|_Atomic]] struct P p; };",
+        "unanalysed-changed",
+        UNCHECKED,
+    ),
+    ("#define INITIAL { [[1|2]], 0 }", "unanalysed-changed", UNCHECKED),
+    ("#define CALL(x) g(x, [[1|2]]);", "unanalysed-changed", UNCHECKED),
+    ("#define REAL [[float|double]]", "unanalysed-changed", UNCHECKED),
+    ("#define REAL [[float|double]]\nREAL f(void);", "function-signature-changed", BINARY),
 ]
 
 
@@ -207,6 +257,47 @@ def test_a_minor_version_may_fall_as_the_major_one_rises(drift):
         drift(*sides("#define L_VERSION_MAJOR [[1|2]]\n#define L_VERSION_MINOR [[9|0]]")).exit_code
         == 0
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#define L_VERSION_MAJOR [[2|1]]\n#define L_VERSION_MINOR [[0|9]]",
+        "#define L_VERSION [[1|2]]\n#define L_ABI_VERSION [[3|2]]",
+    ],
+)
+def test_a_rise_elsewhere_does_not_excuse_a_version_that_fell(drift, text):
+    assert drift(*sides(text)).exit_code == 1
+
+
+def test_a_union_passed_by_value_must_stay_in_its_registers(drift):
+    union = "union U { float a; [[|int b;]] };"
+    assert drift(*sides(union + "void f(union U *u);")).exit_code == 0
+    assert (
+        drift(*sides(union + "void f(union U u);")).changes[0].rule == "calling-convention-changed"
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [("FLAGS(1)", 1), ('getattr(lib, "LIB_{}".format(name))', 1), ("other()", 0)],
+)
+def test_scope_follows_macros_and_built_names(drift, tmp_path, source, status):
+    text = "enum { LIB_A = [[1|2]] }; void other(void);\n#define FLAGS(x) ((x) | LIB_A)"
+    (tmp_path / "binding.py").write_text(source)
+    assert drift(*sides(text), read_usage([tmp_path / "binding.py"])).exit_code == status
+
+
+def test_c_functions_in_a_cxx_header_cannot_be_checked(tmp_path):
+    def folder(name, parameter):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "c.h").write_text("int f(void);")
+        (tmp_path / name / "cxx.h").write_text(f'#include <string>\nextern "C" int g({parameter});')
+        return read_header(tmp_path / name)
+
+    old = parse(canonical_text(folder("old", "int")), tmp_path)
+    assert check(old, folder("same", "int /* count */")).exit_code == 0
+    assert check(old, folder("new", "long"), Usage({"f", "g"})).exit_code == 2
 
 
 def test_names_the_place_and_the_functions_affected(drift, tmp_path):

@@ -56,7 +56,7 @@ RULES = {
     "enumerator-removed": "An enumerator is gone",
     "enumerator-renamed": "An enumerator has another name",
     "enumerator-value-changed": "An enumerator's value changed",
-    "enum-count-changed": "An enum's closing count went up",
+    "enum-count-changed": "The closing count of an enum or a list of macros went up",
     "constant-removed": "A constant or an alias macro is gone",
     "constant-changed": "A constant's value, or what an alias macro names, changed",
     "version-changed": "A version macro changed",

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from nnffi.cheader.layout import UnknownLayoutError
 from nnffi.cheader.model import (
     BUILT_IN,
     Alias,
+    Array,
     Declaration,
     Enum,
     Function,
@@ -16,13 +19,12 @@ from nnffi.cheader.model import (
     Typed,
     Typedef,
     Variable,
-    names_in,
 )
 from nnffi.cheader.spelling import spell
 from nnffi.drift.changes import Change, Verdict
 from nnffi.drift.constants import enum_changes, macro_changes
 from nnffi.drift.ownership import Ownership
-from nnffi.drift.pairing import Pairing, signature_of
+from nnffi.drift.pairing import Pairing, is_const, signature_of
 from nnffi.drift.records import OwnLayouts, RecordChanges, is_member_body
 
 
@@ -103,13 +105,23 @@ def _symbol_changes(pairing: Pairing, old: Function | Variable) -> Iterator[Chan
         yield _change(
             "symbol-renamed", worst, old, new, f"linked as {names[0]}, links as {names[1]}", *names
         )
-    yield from _type_changes(
-        pairing,
-        old,
-        new,
-        "function-signature-changed" if kind == "function" else "variable-type-changed",
-        worst,
-    )
+    if kind == "function":
+        yield from _type_changes(pairing, old, new, "function-signature-changed", worst)
+    else:
+        yield from _variable_changes(pairing, old, new)
+
+
+def _variable_changes(pairing: Pairing, old: Typed, new: Typed) -> Iterator[Change]:
+    rule = "variable-type-changed"
+    before, after = pairing.old.resolve(old.type), pairing.new.resolve(new.type)
+    if is_const(after) and not is_const(before):
+        message = "is now const, so a write to it would crash"
+        yield _change(rule, Verdict.BINARY, old, new, message, spell(old.type), spell(new.type))
+        return
+    # Stating the length of an array changes nothing.
+    if isinstance(before, Array) and isinstance(after, Array) and before.length is None:
+        old = replace(old, type=replace(before, length=after.length))
+    yield from _type_changes(pairing, old, new, rule)
 
 
 def _type_changes(
@@ -132,7 +144,10 @@ def _type_changes(
 def _typedef_changes(pairing: Pairing, old: Typedef) -> Iterator[Change]:
     new = pairing.new.types.get(old.name)
     if not isinstance(new, Typedef):
-        if not isinstance(pairing.new.macros.get(old.name), Alias):
+        # A name such as `lib_version_1_6_37` is there to change with each release.
+        if re.search(r"version(_\d+){2,}$", old.name, re.IGNORECASE):
+            yield _change("version-changed", Verdict.COMPATIBLE, old, None, "was removed")
+        elif not isinstance(pairing.new.macros.get(old.name), Alias):
             yield _change(
                 "type-removed", Verdict.SOURCE, old, None, "was removed", spell(old.type), None
             )
@@ -170,13 +185,7 @@ def _tag_changes(pairing: Pairing, old: Record | Enum) -> Iterator[Change]:
             yield _change("type-removed", Verdict.SOURCE, old, None, "was removed", old.name, None)
         return
     # Callers know a tag that a surviving typedef covers by that typedef.
-    covered = any(
-        isinstance(each, Typedef)
-        and each.name in pairing.new.types
-        and old.name in names_in(each.type)
-        for each in pairing.old.types.values()
-    )
-    verdict = Verdict.COMPATIBLE if covered else Verdict.SOURCE
+    verdict = Verdict.COMPATIBLE if old.name in pairing.behind_typedefs else Verdict.SOURCE
     yield _change(
         "type-renamed", verdict, old, pairing.new.types[key], f"is now {key}", old.name, key
     )

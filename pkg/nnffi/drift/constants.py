@@ -2,22 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from nnffi.cheader.model import BUILT_IN, Alias, Constant, Enum, Header, Macro, Named, Unanalysed
 from nnffi.drift.changes import Change, Verdict, listed
+from nnffi.drift.naming import Versions, closing_count, counts_macros
 from nnffi.drift.pairing import Pairing
-
-_PART = "MAJOR|MINOR|PATCH|PATCHLEVEL|MICRO|TWEAK|RELEASE|REVISION|SUBREVISION|BUILD"
-_VERSION = re.compile(
-    rf"(VERSION|VERNUM|(^|_)VER)(_?({_PART}|NUM|NUMBER|STRING|STR|TEXT|CODE|HEX|ID|INT|SONUM|DLLNUM))*$"
-    r"|_(MAJOR|MINOR|PATCH|PATCHLEVEL|SOURCE_ID|TIMESTAMP|COPYRIGHT|(RELEASE|BUILD)_DATE)$",
-    re.IGNORECASE,
-)
-_COUNT = re.compile(
-    r"(^|_)(LAST|LASTENTRY|LASTONE|COUNT|MAX|END|NUM|NB|N|SENTINEL)(_|$)|[a-z](Last|Count|Max|End)$"
-)
 
 
 def _find(header: Header, name: str) -> Macro | None:
@@ -39,16 +29,8 @@ def enum_changes(pairing: Pairing, enum: Enum) -> Iterator[Change]:
     successor = new.types.get(pairing.successor.get(enum.name, ""))
     if not isinstance(successor, Enum):
         # An enum with no name is known by its members.
-        survivors = {member.name for member in enum.members} & new.enumerators.keys()
-        candidates = new.types.values() if survivors else ()
-        successor = next(
-            (
-                e
-                for e in candidates
-                if isinstance(e, Enum) and any(m.name in survivors for m in e.members)
-            ),
-            None,
-        )
+        homes = (pairing.new_enum_of.get(member.name) for member in enum.members)
+        successor = next(filter(None, homes), None)
     elif enum.members and successor.members:
         sizes = (
             pairing.old_layouts.measure(Named(enum.name))[0],
@@ -73,13 +55,13 @@ def enum_changes(pairing: Pairing, enum: Enum) -> Iterator[Change]:
         for m in enum.members
         if isinstance(now := _find(new, m.name), Constant) and now.value != m.value
     ]
-    if renumbered and members:
+    if renumbered:
         was, now = renumbered[-1]
-        closes = was is enum.members[-1] and now is members[-1] and _COUNT.search(was.name)
-        if closes and int(now.value) > int(was.value):
-            yield _renumbering(
-                "enum-count-changed", Verdict.COMPATIBLE, was.name, [renumbered.pop()]
-            )
+        closes = was is closing_count(enum.members) and isinstance(now.value, int)
+        # If others moved too, the count moved with them.
+        if closes and len(renumbered) == 1 and now in members and int(now.value) > int(was.value):
+            yield _renumbering("enum-count-changed", Verdict.COMPATIBLE, was.name, renumbered)
+            renumbered = []
     taken = {now.value for _, now in renumbered}
     for member in enum.members:
         found = _find(new, member.name)
@@ -180,9 +162,8 @@ def _unanalysed(old: Macro, new: Macro | None) -> Change:
 def macro_changes(pairing: Pairing) -> Iterator[Change]:
     old, new = pairing.old, pairing.new
     pairs = [(macro, _find(new, name)) for name, macro in old.macros.items()]
-    # A minor number falls when the major one rises.
-    advanced = any(
-        now and _VERSION.search(was.name) and _rises(_value(was), _value(now)) for was, now in pairs
+    versions = Versions(
+        [(a, b) for a, b in pairs if isinstance(a, Constant) and isinstance(b, Constant)]
     )
     for was, now in pairs:
         name = was.name
@@ -204,16 +185,7 @@ def macro_changes(pairing: Pairing) -> Iterator[Change]:
             )
         elif not _same(_value(was), _value(now)):
             a, b = _value(was), _value(now)
-            if isinstance(was, Constant) and _VERSION.search(name):
-                rule, verdict = (
-                    "version-changed",
-                    Verdict.COMPATIBLE if advanced or isinstance(b, str) else Verdict.BINARY,
-                )
-            else:
-                rule, verdict = (
-                    "constant-changed",
-                    Verdict.SOURCE if isinstance(was, Alias) else Verdict.BINARY,
-                )
+            rule, verdict = _judge(was, now, versions, pairing)
             yield Change(rule, verdict, name, f"was {a}, is {b}", now.place, a, b, [name])
     for name, macro in new.macros.items():
         if macro.place.file != BUILT_IN and not _find(old, name) and name not in old.symbols:
@@ -226,8 +198,15 @@ def macro_changes(pairing: Pairing) -> Iterator[Change]:
                 )
 
 
-def _rises(old: int | str, new: int | str) -> bool:
-    return isinstance(old, int) and isinstance(new, int) and new > old
+def _judge(old: Macro, new: Macro, versions: Versions, pairing: Pairing) -> tuple[str, Verdict]:
+    if isinstance(old, Constant) and isinstance(new, Constant):
+        if versions.is_one(old, new):
+            return "version-changed", Verdict.COMPATIBLE if versions.went_up(
+                old, new
+            ) else Verdict.BINARY
+        if counts_macros(old, new, pairing.old, pairing.new):
+            return "enum-count-changed", Verdict.COMPATIBLE
+    return "constant-changed", Verdict.SOURCE if isinstance(old, Alias) else Verdict.BINARY
 
 
 def _same(old: int | str, new: int | str) -> bool:

@@ -55,15 +55,18 @@ def check(
         if covering := [acceptance for acceptance in accepted if acceptance.covers(change)]:
             change.excuse, change.reason = "accepted", covering[0].reason
             matched.update(covering)
-        elif (
-            used is not None
-            and used.isdisjoint(change.damaged)
-            and not change.subject.startswith("pragma_")
-        ):
+        elif used is not None and used.isdisjoint(change.damaged) and not _unscoped(change):
             change.excuse = "unused"
     changes.sort(key=lambda change: (not change.fails, -change.verdict))
     return Outcome(
         changes, list(_unanalysed(new)), [each for each in accepted if each not in matched]
+    )
+
+
+def _unscoped(change: Change) -> bool:
+    """No source names a pragma or an unread file, yet either may bear on any name."""
+    return change.subject.startswith("pragma_") or (
+        change.verdict is Verdict.UNCHECKED and change.subject.endswith(".h")
     )
 
 

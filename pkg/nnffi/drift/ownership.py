@@ -19,15 +19,25 @@ from nnffi.cheader.model import (
     Signature,
     Type,
 )
+from nnffi.drift.naming import words_of
 from nnffi.drift.pairing import signature_of
 
 _OUT, _IN = True, False
-_VERSION = re.compile(r"version|^(abi|api|struct)?_?(ver|rev|revision)$", re.IGNORECASE)
+_VERSION = re.compile(
+    r"(?<!con)(?<!in)(?<!model_)(?<!opset_)version|^(abi|api|struct)?_?(ver|rev|revision)$",
+    re.IGNORECASE,
+)
 _OWN_SIZE = re.compile(
     r"^((struct|structure|self|this|cb|dw|n|u)_?)?size$|^cb$|^sizeof", re.IGNORECASE
 )
-_PAYLOAD = re.compile(r"data|buf|bytes|^ptr$|items|elements|values", re.IGNORECASE)
-_COUNT = re.compile(r"count|^num|_num$|^n$|^n_|^n[a-z]+s$|^len$", re.IGNORECASE)
+_PAYLOAD = re.compile(
+    r"^(?!user).*(data|buf|bytes|ptr$|items|elements|values|offset|addr|capacity|align|time$)",
+    re.IGNORECASE,
+)
+_COUNT = re.compile(
+    r"count|^num|_num$|^n$|^n_|^n[a-z]+s$|(?-i:^n[A-Z])|^(len|length|size)$", re.IGNORECASE
+)
+_RESULT = re.compile(r"^(out|dst|dest|result|ret)(put)?(_|$)|_out$", re.IGNORECASE)
 _PLURAL = re.compile(
     r"(?<!option)(?<!opt)(?<!setting)(?<!param)(?<![su])s$|array|list", re.IGNORECASE
 )
@@ -44,7 +54,8 @@ class Ownership:
         }
         """For each direction, the functions and fields through which each record travels."""
         self._in_arrays: set[str] = set()
-        self._by_value: set[str] = set()
+        self._filled_in: set[str] = set()
+        self.by_value: set[str] = set()
         self.containers: dict[str, list[Record]] = defaultdict(list)
         self._pending: list[tuple[Record, bool]] = []
         self._seen: set[tuple[str, bool, str]] = set()
@@ -59,6 +70,7 @@ class Ownership:
             self._flow(symbol.type, _OUT, symbol.name, "")
         while self._pending:
             record, direction = self._pending.pop()
+            counts = _counts(record.fields or ())
             for field in record.fields or ():
                 inner = self._record(field.type)
                 self._flow(
@@ -67,18 +79,18 @@ class Ownership:
                     field.name,
                     record.name,
                 )
-                self._note_array(field.type, field.name, record.fields or ())
+                self._note_array(field.type, field.name, counts)
 
     def why_it_may_grow(self, record: Record) -> str:
         """Empty if growing the record would break callers."""
-        if record.name in self._by_value or record.name in self._in_arrays:
+        if record.name in self.by_value or record.name in self._in_arrays:
             return ""
         if self.library_owns(record):
             return "only the library hands it out"
         return "it opens with its version or size" if self._is_versioned(record) else ""
 
     def why_it_may_not(self, record: Record) -> str:
-        if record.name in self._by_value:
+        if record.name in self.by_value:
             return "it is passed by value"
         if record.name in self._in_arrays:
             return "it is used in arrays"
@@ -91,7 +103,7 @@ class Ownership:
 
     def library_owns(self, record: Record) -> bool:
         takers = self._flows[_IN].get(record.name, ())
-        if record.name not in self._flows[_OUT]:
+        if record.name not in self._flows[_OUT] or record.name in self._filled_in:
             return False
         # What the library both makes and destroys is its own, though callers pass it back.
         return not takers or (
@@ -114,7 +126,7 @@ class Ownership:
         elif Layouts(self._header).primitive(first.type) not in target.INTEGER_SIZES:
             return False
         # In `{ size_t size; void *data; }` the size is the data's.
-        counts_payload = first.name == "size" and any(_PAYLOAD.search(f.name) for f in rest[:1])
+        counts_payload = first.name == "size" and any(_PAYLOAD.search(f.name) for f in rest)
         return bool(
             _VERSION.search(first.name) or (_OWN_SIZE.search(first.name) and not counts_payload)
         )
@@ -132,13 +144,13 @@ class Ownership:
                 return
             self._seen.add((type_.name, direction, through))
         if record := self._record(type_):
-            self._by_value.add(record.name)
+            self.by_value.add(record.name)
             self._arrive(record, direction, through)
             return
         type_ = self._header.resolve(type_)
         if isinstance(type_, Signature):
             self._flow(type_.result, direction, through, within)
-            self._note_array(type_.result, "results", self._results(type_))
+            self._note_array(type_.result, "results", self._counts(type_, returned=True))
             for parameter in type_.parameters:
                 self._parameter(parameter, type_, not direction, through, within)
         elif isinstance(type_, Pointer) and (record := self._record(type_.target)):
@@ -161,27 +173,37 @@ class Ownership:
             type_ = Pointer(outer.item)
         elif isinstance(outer, Pointer):
             inner = self._header.resolve(outer.target)
+            named_as_result = _RESULT.search(parameter.name)
             if isinstance(inner, Pointer) and not inner.const and not _DESTROYS.search(through):
+                self._note_array(inner, "results", self._counts(of, returned=True))
                 # With its count passed by value, this is an array of pointers, not a result.
-                self._note_array(inner, parameter.name, self._results(of))
-                type_, direction = inner, not direction
+                given = self._counts(of, returned=False) and not named_as_result
+                type_, direction = inner, direction if given else not direction
+            elif (record := self._record(inner)) and direction is _IN and named_as_result:
+                self._filled_in.add(record.name)
         if type_ is parameter.type:
-            self._note_array(type_, parameter.name, of.parameters)
+            self._note_array(type_, parameter.name, _counts(of.parameters))
         self._flow(type_, direction, through, within)
 
-    def _results(self, signature: Signature) -> list[Parameter]:
-        return [
-            p for p in signature.parameters if isinstance(self._header.resolve(p.type), Pointer)
-        ]
+    def _counts(self, signature: Signature, returned: bool) -> set[str]:
+        resolve = self._header.resolve
+        return _counts(
+            [p for p in signature.parameters if isinstance(resolve(p.type), Pointer) == returned]
+        )
 
     def _arrive(self, record: Record, direction: bool, through: str) -> None:
         if record.name not in self._flows[direction]:
             self._pending.append((record, direction))
         self._flows[direction][record.name].add(through)
 
-    def _note_array(self, type_: Type, name: str, beside: Sequence[Field | Parameter]) -> None:
-        """A pointer with a plural name and a count beside it is an array, strided by the struct's size."""
+    def _note_array(self, type_: Type, name: str, counts: set[str]) -> None:
+        """A pointer is an array, strided by the struct's size, if a count beside it seems its own."""
         pointer = self._header.resolve(type_)
         record = self._record(pointer.target) if isinstance(pointer, Pointer) else None
-        if record and _PLURAL.search(name) and any(_COUNT.search(each.name) for each in beside):
+        if record and counts and (_PLURAL.search(name) or counts.intersection(words_of(name)[-1:])):
             self._in_arrays.add(record.name)
+
+
+def _counts(beside: Sequence[Field | Parameter]) -> set[str]:
+    """The words in the names of any counts: `n_item` counts `item`."""
+    return {word for each in beside if _COUNT.search(each.name) for word in words_of(each.name)}

@@ -15,6 +15,7 @@ from nnffi.cheader.model import (
     Tagged,
     Type,
     Typedef,
+    names_in,
 )
 from nnffi.cheader.spelling import spell
 from nnffi.drift.changes import Verdict
@@ -31,10 +32,19 @@ class Pairing:
         }
         """From the key of each old struct, union or enum to that of the new one."""
         self.predecessor = dict(self.successor)
+        self.new_enum_of = {
+            member.name: enum
+            for enum in new.types.values()
+            if isinstance(enum, Enum)
+            for member in enum.members
+        }
+        self.behind_typedefs: set[str] = set()
+        """The old names that a surviving typedef mentions."""
         self._pending = list(self.successor)
         for name, declared in old.types.items():
             if isinstance(declared, Typedef) and name in new.types:
                 self._pair(Named(name), Named(name))
+                self.behind_typedefs.update(names_in(declared.type))
         for name, symbol in old.symbols.items():
             if name in new.symbols:
                 self._pair(symbol.type, new.symbols[name].type)
@@ -98,7 +108,7 @@ class Pairing:
 
     def _signatures(self, old: Signature, new: Signature) -> Verdict | None:
         shapes = [(len(s.parameters), s.variadic, sorted(s.conventions)) for s in (old, new)]
-        if shapes[0] != shapes[1]:
+        if shapes[0] != shapes[1] or _reordered(old, new):
             return Verdict.BINARY
         found = [
             self.parameter_difference(a.type, b.type)
@@ -109,9 +119,9 @@ class Pairing:
     def _pointees(self, old: Type, new: Type, role: str) -> Verdict | None:
         before, after = self.old.resolve(old), self.new.resolve(new)
         qualifier = None
-        if _is_const(before) != _is_const(after):
+        if is_const(before) != is_const(after):
             # Only a promise withdrawn can break a caller's source.
-            withdrawn = role == ("parameter" if _is_const(before) else "result")
+            withdrawn = role == ("parameter" if is_const(before) else "result")
             qualifier = Verdict.SOURCE if withdrawn else Verdict.COMPATIBLE
         found = self.difference(old, new, role)
         if found is Verdict.BINARY:
@@ -156,6 +166,9 @@ class Pairing:
         if (len(before.parameters), before.variadic) != (len(after.parameters), after.variadic):
             a, b = (f"{len(s.parameters)}{' or more' * s.variadic}" for s in (before, after))
             return f"took {a} parameters, takes {b}"
+        if _reordered(before, after):
+            a, b = (", ".join(p.name for p in s.parameters) for s in (before, after))
+            return f"took ({a}), takes ({b})"
         found = [
             (
                 "its result",
@@ -178,6 +191,12 @@ def signature_of(header: Header, type_: Type) -> Signature | None:
     return type_ if isinstance(type_, Signature) else None
 
 
+def _reordered(old: Signature, new: Signature) -> bool:
+    """The same names in another order. If their types agree, no compiler would notice."""
+    a, b = ([parameter.name for parameter in each.parameters] for each in (old, new))
+    return a != b and all(a) and sorted(a) == sorted(b)
+
+
 def _parts(type_: Type) -> list[Type]:
     if isinstance(type_, Signature):
         return [type_.result, *(parameter.type for parameter in type_.parameters)]
@@ -195,8 +214,8 @@ def _decayed(header: Header, type_: Type) -> Type:
     return Pointer(resolved) if isinstance(resolved, Signature) else type_
 
 
-def _is_const(type_: Type) -> bool:
-    return _is_const(type_.item) if isinstance(type_, Array) else getattr(type_, "const", False)
+def is_const(type_: Type) -> bool:
+    return is_const(type_.item) if isinstance(type_, Array) else getattr(type_, "const", False)
 
 
 def _worst(*verdicts: Verdict | None) -> Verdict | None:

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import accumulate
 
 from nnffi.cheader import target
 from nnffi.cheader.layout import Layouts, Member, UnknownLayoutError
 from nnffi.cheader.model import Named, Place, Record, Type, Typedef
 from nnffi.cheader.spelling import spell
 from nnffi.drift.changes import Change, Verdict, listed
+from nnffi.drift.naming import is_reserved
+from nnffi.drift.offsets import ByOffset, Spans
 from nnffi.drift.ownership import Ownership
 from nnffi.drift.pairing import Pairing, signature_of
-
-_RESERVED = re.compile(
-    r"reserved|unused|padding|^_*(pad|spare|rsvd|resv|dummy|filler)(_|\d|$)", re.IGNORECASE
-)
+from nnffi.drift.registers import integer_words
 
 
 class OwnLayouts(Layouts):
@@ -53,13 +50,18 @@ class RecordChanges:
         self._after = {member.field.name: member for member in own.members(new)}
         self._slots = all(signature_of(pairing.old, m.field.type) for m in self._before.values())
         self._table = ownership.is_table(old)
-        self._reserved = [m for name, m in self._before.items() if _RESERVED.search(name)]
+        self._reserved = {
+            name for name, m in self._before.items() if is_reserved(m.field, pairing.old_layouts)
+        }
+        self._spare = Spans([self._before[name] for name in self._reserved])
         self._kept = [
-            name for name in self._before if name in self._after and not _RESERVED.search(name)
+            name for name in self._before if name in self._after and name not in self._reserved
         ]
         self._moved = [
             name for name in self._kept if self._before[name].offset != self._after[name].offset
         ]
+        self._moved_from = ByOffset(self._moved, self._before)
+        self._moved_to = ByOffset(self._moved, self._after)
         self._sizes = pairing.old_layouts.of(old).size, pairing.new_layouts.of(new).size
 
     def __iter__(self) -> Iterator[Change]:
@@ -80,8 +82,25 @@ class RecordChanges:
             )
             values = self._sizes if before.size != after.size else (before.align, after.align)
             yield self._change(
-                "layout-changed", Verdict.BINARY, "", message + self._shift(), values, self._moved
+                "layout-changed",
+                Verdict.BINARY,
+                "",
+                message + self._shift(self._moved),
+                values,
+                self._moved,
             )
+        elif not explained and self._changes_registers():
+            message = "is passed by value, and now in other registers"
+            yield self._change(
+                "calling-convention-changed", Verdict.BINARY, "", message, (None, None), []
+            )
+
+    def _changes_registers(self) -> bool:
+        pairing = self._pairing
+        if self._old.name not in self._ownership.by_value or self._sizes[0] != self._sizes[1]:
+            return False
+        before = integer_words(pairing.old_layouts, self._old)
+        return before != integer_words(pairing.new_layouts, self._new)
 
     def _change(
         self,
@@ -119,16 +138,9 @@ class RecordChanges:
     def _positions(self, name: str) -> tuple[int, int]:
         return self._position(self._before[name]), self._position(self._after[name])
 
-    def _shift(self, moved: list[str] | None = None) -> str:
-        moved = self._moved if moved is None else moved
-        return (
-            f"; this moves {listed([self._move(name) for name in moved[:1]] + moved[1:], 1)}"
-            if moved
-            else ""
-        )
-
-    def _moved_after(self, member: Member, side: dict[str, Member]) -> list[str]:
-        return [name for name in self._moved if side[name].offset >= member.offset]
+    def _shift(self, moved: list[str]) -> str:
+        more = f" and {len(moved) - 1} more" if len(moved) > 1 else ""
+        return f"; this moves {self._move(moved[0])}{more}" if moved else ""
 
     def _retyped(self) -> Iterator[Change]:
         for name in self._kept:
@@ -145,7 +157,7 @@ class RecordChanges:
                 )
             else:
                 continue
-            moved = self._moved_after(before, self._before) if before.width != after.width else []
+            moved = self._moved_from.starting_at(before) if before.width != after.width else []
             yield self._change(
                 "field-type-changed",
                 verdict,
@@ -174,60 +186,56 @@ class RecordChanges:
 
     def _gone_and_new(self) -> Iterator[Change]:
         added = {name: member for name, member in self._after.items() if name not in self._before}
-        at = {(member.offset, member.width): name for name, member in reversed(added.items())}
+        at = {
+            member.offset: name
+            for name, member in reversed(added.items())
+            if not is_reserved(member.field, self._pairing.new_layouts)
+        }
         for name, before in self._before.items():
-            if name in self._after or _RESERVED.search(name):
-                continue
-            heir = added.get(at.get((before.offset, before.width), ""))
-            same = heir and self._pairing.difference(before.field.type, heir.field.type) in (
-                None,
-                Verdict.COMPATIBLE,
-            )
-            if heir and same and not _RESERVED.search(heir.field.name):
-                del added[heir.field.name]
-                values = name, heir.field.name
-                yield self._change(
-                    "field-renamed",
-                    Verdict.SOURCE,
-                    name,
-                    f"is now {heir.field.name}",
-                    values,
-                    [name],
-                    heir.field.place,
-                )
-            else:
-                moved = self._moved_after(before, self._before)
-                message = f"was removed from {self._where(before)}{self._shift(moved)}"
-                yield self._change(
-                    "field-removed",
-                    Verdict.BINARY,
-                    name,
-                    message,
-                    (self._position(before), None),
-                    [name, *moved],
-                )
+            if name not in self._after and name not in self._reserved:
+                yield self._gone(before, added.pop(at.get(before.offset, ""), None))
         yield from self._additions(list(added.values()))
 
-    def _additions(self, added: list[Member]) -> Iterator[Change]:
-        kept = sorted(
-            (self._after[name].offset, self._after[name].offset + self._after[name].width)
-            for name in self._kept
+    def _gone(self, before: Member, heir: Member | None) -> Change:
+        """`heir` is a new field in the same place."""
+        name, place = before.field.name, heir.field.place if heir else None
+        fits = heir and heir.width == before.width
+        if heir and fits and not self._pairing.difference(before.field.type, heir.field.type):
+            names = name, heir.field.name
+            return self._change(
+                "field-renamed", Verdict.SOURCE, name, f"is now {names[1]}", names, [name], place
+            )
+        moved = self._moved_from.starting_at(before)
+        message = f"was removed from {self._where(before)}"
+        message += f", which now holds {spell(heir.field.type, heir.field.name)}" if heir else ""
+        values = self._position(before), None
+        return self._change(
+            "field-removed",
+            Verdict.BINARY,
+            name,
+            message + self._shift(moved),
+            values,
+            [name, *moved],
+            place,
         )
-        starts, ends = [start for start, _ in kept], list(accumulate((end for _, end in kept), max))
+
+    def _additions(self, added: list[Member]) -> Iterator[Change]:
+        kept = Spans([self._after[name] for name in self._kept])
+        last = max((self._after[name].offset for name in self._kept), default=-1)
         same_size = self._layouts[0].size == self._layouts[1].size
         groups: dict[str, list[Member]] = {}
         for member in added:
-            earlier = bisect_right(starts, member.offset)
             displaces = bool(self._moved) and self._after[self._moved[-1]].offset >= member.offset
-            if not displaces and self._was_reserved(member):
+            if not displaces and self._spare.room_at(member.offset) >= max(member.width, 1):
                 rule = "reserved-field-used"
-            elif (earlier and ends[earlier - 1] > member.offset) or self._new.keyword == "union":
+            elif kept.room_at(member.offset) or self._new.keyword == "union":
                 rule = "union-member-added"
-            elif earlier < len(starts):
+            elif member.offset < last:
                 rule = "field-inserted"
             else:
                 rule = "field-appended"
-            if not (same_size and not displaces and _RESERVED.search(member.field.name)):
+            spare = is_reserved(member.field, self._pairing.new_layouts)
+            if not (same_size and spare and not displaces):
                 groups.setdefault(rule, []).append(member)
         for rule, members in groups.items():
             yield self._addition(rule, members, same_size)
@@ -236,7 +244,7 @@ class RecordChanges:
         first = members[0]
         names = listed([member.field.name for member in members])
         where = f"at {self._where(first)}"
-        moved = self._moved_after(first, self._after) if rule != "reserved-field-used" else []
+        moved = self._moved_to.starting_at(first) if rule != "reserved-field-used" else []
         values = self._positions(moved[0]) if moved else self._sizes
         if moved:
             verdict, message = Verdict.BINARY, f"gained {names} {where}{self._shift(moved)}"
@@ -252,13 +260,6 @@ class RecordChanges:
             )
             message = f"gained {names} {where}, {size}, and {why}"
         return self._change(rule, verdict, "", message, values, moved, first.field.place)
-
-    def _was_reserved(self, member: Member) -> bool:
-        end = member.offset
-        for spare in self._reserved:
-            if spare.offset <= end:
-                end = max(end, spare.offset + spare.width)
-        return end >= member.offset + max(member.width, 1)
 
     def _may_grow(self) -> tuple[bool, str]:
         pairing, ownership = self._pairing, self._ownership

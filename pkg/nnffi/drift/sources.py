@@ -16,6 +16,7 @@ _PYTHON = (".py", ".pyi")
 _OTHER = (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".pyx", ".pxd")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _SHORTEST_PREFIX = 3
+_TEMPLATE = re.compile(rf"(\w{{{_SHORTEST_PREFIX},}})[%{{]")
 
 
 @dataclass
@@ -88,18 +89,17 @@ def _read_python(file: Path, usage: Usage) -> None:
         ):
             text = node.value if isinstance(node.value, str) else node.value.decode("latin-1")
             usage.words.update(_WORD.findall(text))
+            if template := _TEMPLATE.match(text):
+                usage.prefixes.add(template[1])
         elif isinstance(node, (ast.JoinedStr, ast.BinOp)):
-            start = (
-                node.left
-                if isinstance(node, ast.BinOp)
-                else node.values[0]
-                if node.values
-                else None
-            )
-            if isinstance(start, ast.Constant) and isinstance(start.value, str):
-                prefix = start.value.partition("%")[0]
-                if prefix.isidentifier() and len(prefix) >= _SHORTEST_PREFIX:
-                    usage.prefixes.add(prefix)
+            start = node.left if isinstance(node, ast.BinOp) else next(iter(node.values), None)
+            prefix = start.value if isinstance(start, ast.Constant) else None
+            if (
+                isinstance(prefix, str)
+                and prefix.isidentifier()
+                and len(prefix) >= _SHORTEST_PREFIX
+            ):
+                usage.prefixes.add(prefix)
         for name in (getattr(node, key, None) for key in ("id", "attr", "name", "arg")):
             if isinstance(name, str):
                 usage.words.add(name)
