@@ -98,6 +98,7 @@ def test_output_is_valid_json_even_for_nan():
         (["negate.onnx"], 'input "x" is missing'),
         (["negate.onnx", "[1, 2"], "not valid JSON"),
         (["negate.onnx", "[" * 100_000], "not valid JSON"),
+        (["negate.onnx", "[" * 600 + "]" * 600], "nested deeper"),
         (["negate.onnx", "[1, 2, 3]"], r"shape (3,)"),
         (["negate.onnx", "z=[1, 2]"], "unknown input 'z'"),
         (["negate.onnx", "x=1", "x=2"], "given twice"),
@@ -106,7 +107,7 @@ def test_output_is_valid_json_even_for_nan():
         (["negate.onnx", "[1, 2]", "-O", "nope=1"], "no option 'nope'"),
         (["negate.onnx", "[1, 2]", "--output", "z"], "unknown output"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_mistake_gets_one_message(arguments, message):
     status, out, err = command("run", *arguments)

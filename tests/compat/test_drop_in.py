@@ -1,12 +1,14 @@
 """One program, run on the official package and on the drop-in, prints the same."""
 
 import pickle
+import weakref
 from pathlib import Path
 
 import pytest
 
 import nnffi
 from tests.support.downloads import peer, run
+from tests.support.leaks import collect
 from tests.support.onnx_models import mapping, model, node, sequence, tensor, unary
 from tests.support.processes import script
 from tests.support.runtimes import require
@@ -85,3 +87,14 @@ def test_device_memory_is_refused_rather_than_misread(ort, np):
         ort.InferenceSession(PAIR).io_binding().bind_input(
             "x", "cuda", 0, np.float32, [1, 2], 1 << 40
         )
+
+
+def test_no_ortvalue_is_kept_after_its_run(ort, np):
+    session, alive = ort.InferenceSession(PAIR), []
+    for _ in range(5):
+        value = ort.OrtValue.ortvalue_from_numpy(np.ones((1, 2), "f"))
+        session.run(None, {"x": value})
+        alive.append(weakref.ref(value))
+    del value
+    collect()
+    assert [each() for each in alive] == [None] * 5

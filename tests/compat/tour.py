@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime as ort
+from onnxruntime.capi import _pybind_state
 from onnxruntime.capi.onnxruntime_pybind11_state import (
     Fail,
     InvalidArgument,
@@ -53,6 +54,14 @@ print(
 session.set_providers(ort.get_available_providers())
 print(session.get_providers(), sorted(session.get_provider_options().items()))
 
+print(session._providers, len({*session._inputs_meta}), CPU in ort.get_all_providers())
+print(
+    session.run_with_ort_values(["maps"], {"x": ort.OrtValue.ortvalue_from_numpy(x.copy())})[
+        0
+    ].data_type()
+)
+print(_pybind_state.SessionOptions is ort.SessionOptions)
+
 stop = ort.RunOptions()
 stop.terminate = True
 Path("junk.onnx").write_bytes(b"\x08\xff\xff")
@@ -62,6 +71,7 @@ for expected, mistake in (
     (InvalidArgument, lambda: session.run(["z"], {"x": x})),
     (ValueError, lambda: session.run(None, {})),
     (Fail, lambda: session.run(None, {"x": x}, stop)),
+    (AttributeError, lambda: setattr(options, "intra_op_threads", 1)),
     (NoSuchFile, lambda: ort.InferenceSession("gone.onnx")),
     (InvalidProtobuf, lambda: ort.InferenceSession("junk.onnx")),
 ):

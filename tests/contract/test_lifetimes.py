@@ -19,6 +19,7 @@ import nnffi
 from nnffi import InvalidHandleError
 from tests.kits import dense
 from tests.support.leaks import collect
+from tests.support.processes import python
 
 ROW = [1, 2, 3, 4]
 
@@ -232,6 +233,19 @@ def test_ctrl_c_at_any_moment_leaves_the_session_usable(in_process):
 def test_exits_cleanly(in_process, ending):
     for _ in range(2):
         assert in_process(ending) == ""
+
+
+def test_an_exit_handler_from_before_the_import_can_use_a_session(kit, dense_path):
+    code = f"""
+import atexit
+atexit.register(lambda: print(session.run([[1, 2, 3, 4]])[0].tolist()))
+import nnffi
+from nnffi.core import process
+process.at_exit.append(lambda: print(nnffi.live_handles()))
+session = nnffi.load({str(dense_path)!r}, **{kit.options(dense_path)!r})
+"""
+    done = python("-c", code)
+    assert (done.returncode, done.stdout, done.stderr) == (0, f"{dense([ROW])}\n[]\n", "")
 
 
 def test_sessions_and_bindings_in_one_cycle_are_collected(in_process):

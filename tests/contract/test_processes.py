@@ -128,3 +128,11 @@ def test_a_pool_worker_loads_the_model_once(in_process, method):
         """,
         method=method,
     )
+
+
+def test_a_session_whose_file_has_changed_does_not_pickle(kit, dense_path):
+    with kit.load(dense_path) as session:
+        dense_path.chmod(0o600)
+        dense_path.write_bytes(dense_path.read_bytes() + b" ")
+        with pytest.raises(nnffi.ModelError, match="has changed"):
+            pickle.dumps(session)

@@ -1,5 +1,6 @@
 import itertools
 import pickle
+import signal
 
 import pytest
 
@@ -137,3 +138,21 @@ def test_importing_loads_no_runtime_parser_or_numpy():
         print([name for name in heavy if name in sys.modules])
     """
     assert script(code) == "[]\n"
+
+
+def test_a_use_that_an_interrupt_cut_short_is_released():
+    freed = []
+    thing = Thing(freed, "thing")
+    thing._use().__enter__()
+    thing.close()
+    collect()
+    assert freed == ["thing"]
+
+
+def test_an_interrupt_in_one_cleanup_does_not_skip_the_rest():
+    freed = []
+    thing = Thing(freed, "thing")
+    thing._resource.defer(signal.default_int_handler, signal.SIGINT, None)
+    with pytest.raises(KeyboardInterrupt):
+        thing.close()
+    assert freed == ["thing"]

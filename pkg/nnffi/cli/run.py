@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 
 from nnffi import Error, InputError, Session
@@ -43,7 +44,7 @@ def main(arguments: argparse.Namespace) -> int:
 def _batches() -> Iterator[list[bytes]]:
     """The lines that have arrived. Answering them together saves a write for each."""
     pending = bytearray()
-    while block := sys.stdin.buffer.read1(1 << 16):  # type: ignore[union-attr]
+    while block := os.read(0, 1 << 16):
         whole, newline, rest = block.rpartition(b"\n")
         if newline:
             yield (bytes(pending) + whole).split(b"\n")

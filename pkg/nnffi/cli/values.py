@@ -8,7 +8,7 @@ import os
 from math import prod
 
 from nnffi import InputError, Session, Tensor, TensorInfo
-from nnffi.core.lists import brief, swap_bytes
+from nnffi.core.lists import MAX_RANK, brief, swap_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -123,19 +123,19 @@ def run_json(session: Session, feed: dict[str, Any], outputs: list[str] | None) 
     try:
         return session.run(feed, outputs=outputs)
     except InputError:
-        infos = {info.name: info for info in session.inputs}
+        infos = {info.name: info for info in session._call_engine(lambda e: e.inputs + e.overrides)}
         return session.run(
             {name: _revived(value, infos.get(name)) for name, value in feed.items()},
             outputs=outputs,
         )
 
 
-def _revived(value: Any, info: TensorInfo | None) -> Any:
+def _revived(value: Any, info: TensorInfo | None, depth: int = 0) -> Any:
     """Undo what JSON forces on values: text for NaN and infinity, and for a map's integer keys."""
-    if info is None:
+    if info is None or depth > MAX_RANK:
         return value
     if isinstance(value, list):
-        return [_revived(item, info.element or info) for item in value]
+        return [_revived(item, info.element or info, depth + 1) for item in value]
     if isinstance(value, dict) and info.dtype.kind == "int":
         return {
             int(k) if k.removeprefix("-").isdecimal() else k: _revived(v, info.element)

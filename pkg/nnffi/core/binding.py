@@ -100,15 +100,21 @@ class Binding(NativeObject):
                     self._gate.lend(prepared.permit)
                     return
                 prepared.call.error(status)
-        runner = self._runner
-        values = [port.convert(value) for port, value in zip(runner.signature.inputs, self._inputs)]
-        self._adopt(runner.engine.run(values, self._computed))
+        self._adopt(self._run_unprepared())
+
+    def _run_unprepared(self) -> list[Any]:
+        ports = self._runner.signature.inputs
+        values = [port.convert(value) for port, value in zip(ports, self._inputs)]
+        return self._runner.engine.run(values, self._computed)
 
     def _allocate(self) -> None:
         engine = self._runner.engine
         shapes = engine.output_shapes(
             [getattr(value, "shape", None) for value in self._inputs], self._computed
         )
+        if shapes and not all(self._fits(n, shape) for n, shape in zip(self._computed, shapes)):
+            # What a model declares is not always what it computes, so ask before refusing.
+            shapes = [result.shape for result in self._run_unprepared()]
         if shapes is not None:
             for index, shape in zip(self._computed, shapes):
                 given = self._given.get(index)
@@ -120,10 +126,14 @@ class Binding(NativeObject):
             self._shapes_known = True
         self._present()
 
+    def _fits(self, index: int, shape: tuple[int, ...]) -> bool:
+        given = self._given.get(index)
+        return not given or given.shape == shape or (given.ndim == 1 and given.size == prod(shape))
+
     def _fitted(self, index: int, shape: tuple[int, ...]) -> Tensor:
         """The caller's memory for an output, in the shape that the output has."""
         given = self._given[index]
-        if given.shape == shape or (given.ndim == 1 and given.size == prod(shape)):
+        if self._fits(index, shape):
             return given.reshape(shape)
         label = self._runner.signature.outputs[index].label
         raise InputError(

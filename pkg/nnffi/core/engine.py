@@ -119,6 +119,7 @@ class Engine:
     """Options that are left out when a forked or unpickled session loads the model again."""
 
     def __init__(self, resource: Resource) -> None:
+        process.precede_logging()
         self.resource = resource
         self.metadata: dict[str, Any] = {}
         self.gate = Gate()

@@ -28,7 +28,8 @@ def _outline(value: Any) -> object:
     """A cheap stand-in for a value's shape. A plan checks the rest for itself."""
     if type(value) is list:
         return len(value), _outline(value[0]) if value else None
-    return getattr(value, "shape", None) or (len(value) if hasattr(value, "typecode") else None)
+    shape = getattr(value, "shape", None)
+    return shape if type(shape) is tuple else len(value) if hasattr(value, "typecode") else None
 
 
 def form_of(inputs: tuple[Any, ...], outputs: Any) -> Form | None:

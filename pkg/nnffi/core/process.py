@@ -8,8 +8,11 @@ from __future__ import annotations
 
 import atexit
 import os
+import sys
 import time
 from _thread import RLock, get_ident
+
+from nnffi.core.host import PYPY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,49 +31,64 @@ stopper = 0
 
 recalls: list[Callable[[float], bool]] = []
 """Each ends some calls that bypass `enter`, by a deadline, and says whether it did."""
-before_fork: list[Callable[[], object]] = []
 at_exit: list[Callable[[], object]] = []
 """Run last to first with every other thread out, once every handle is closed."""
 at_exit_first: list[Callable[[], object]] = []
 
 _modules: dict[str, Any] = {}
-_inside: list[int] = []
+_inside: dict[object, int] = {}
 _postponed: list[Callable[[], object]] = []
 _forking = RLock()
-_exiting = False
+_forker = 0
+_exiting = _ahead_of_logging = False
 _quiet = True
 
 
-def enter(wait: bool = True) -> bool:
-    """Announce native calls by this thread. Without `wait`, give up during a fork or the exit."""
-    me = get_ident()
-    while True:
-        _inside.append(me)
-        if not stopper or stopper == me or _inside.count(me) > 1:
-            return True
-        _inside.remove(me)
-        if not wait:
-            return False
-        if _exiting:
-            raise SystemExit  # Ends a daemon thread in silence.
-        time.sleep(0.001)
+class Calling:
+    """`with Calling():` around native calls, so that a fork or the exit waits for them."""
+
+    __slots__ = ("_key",)
+
+    def __init__(self) -> None:
+        self._key: object = object()
+
+    def enter(self, wait: bool = True) -> bool:
+        """Without `wait`, give up during a fork or the exit."""
+        me = get_ident()
+        while True:
+            _inside[self._key] = me
+            if not stopper or stopper == me or list(_inside.values()).count(me) > 1:
+                return True
+            del _inside[self._key]
+            if not wait:
+                return False
+            if _exiting:
+                raise SystemExit  # Ends a daemon thread in silence.
+            time.sleep(0.001)
+
+    __enter__ = enter
+
+    def __exit__(self, *_: object) -> None:
+        _inside.pop(self._key, None)
+
+    def __del__(self, inside: dict[object, int] = _inside) -> None:
+        # Ctrl-C can cut `__enter__` or `__exit__` short.
+        if getattr(self, "_key", None) in inside:
+            self.__exit__()
 
 
 def another_is_exiting() -> bool:
     return _exiting and stopper != get_ident()
 
 
-def leave() -> None:
-    _inside.remove(get_ident())
-
-
 def run_soon(action: Callable[[], object]) -> None:
     """Make native calls now, or after the fork in progress. Never blocks: finalisers use it."""
-    if enter(wait=False):
+    calling = Calling()
+    if calling.enter(wait=False):
         try:
             action()
         finally:
-            leave()
+            calling.__exit__()
     else:
         _postponed.append(action)
         if not stopper:
@@ -90,7 +108,7 @@ def _stop_others() -> bool:
     global stopper
     stopper = get_ident()
     deadline = time.monotonic() + PATIENCE
-    while any(thread != stopper for thread in tuple(_inside)):
+    while any(thread != stopper for thread in _inside.copy().values()):
         if time.monotonic() > deadline:
             return False
         time.sleep(0.0002)
@@ -98,29 +116,40 @@ def _stop_others() -> bool:
 
 
 def _before_fork() -> None:
-    global _quiet
-    _forking.acquire()
-    _quiet = False
-    _quiet = _stop_others() and stopper not in _inside
-    for action in before_fork if _quiet else ():
-        action()
+    global _quiet, _forker
+    if _forker != get_ident():
+        _forking.acquire()
+        _forker, _quiet = get_ident(), False
+        _quiet = _stop_others() and stopper not in _inside.copy().values()
+
+
+def precede_logging() -> None:
+    """`logging` holds its lock through a fork, and a callback may need it to finish its run.
+
+    The hook that was registered last runs first.
+    """
+    global _ahead_of_logging
+    if not _ahead_of_logging and "logging" in sys.modules:
+        _ahead_of_logging = True
+        os.register_at_fork(before=_before_fork)
 
 
 def _after_fork_in_parent() -> None:
-    global stopper
-    if not _exiting:
-        stopper = 0
+    global stopper, _forker
+    stopper, _forker = stopper if _exiting else 0, 0
     _forking.release()
     _run_postponed()
 
 
 def _after_fork_in_child() -> None:
-    global generation, trusted_from, stopper, _forking, _exiting
+    global generation, trusted_from, stopper, _forking, _forker, _exiting
     generation += 1
     if not _quiet:
         trusted_from = generation
-    stopper, _exiting, _forking = 0, False, RLock()
-    _inside[:] = [thread for thread in _inside if thread == get_ident()]
+    stopper, _forker, _exiting, _forking = 0, 0, False, RLock()
+    for key, thread in _inside.copy().items():
+        if thread != get_ident():
+            del _inside[key]
     _run_postponed()
 
 
@@ -131,6 +160,22 @@ def _exit() -> None:
         if _stop_others():
             for action in (*at_exit_first, *reversed(at_exit)):
                 action()
+
+
+class _AfterExitHandlers:
+    """Handlers that were registered before nnffi was imported may still want their sessions.
+
+    CPython drops every handler once it has called them all. PyPy calls a list from its end.
+    """
+
+    called = False
+
+    def __call__(self) -> None:
+        self.called = True
+
+    def __del__(self) -> None:
+        if self.called:
+            _exit()
 
 
 class Lock:
@@ -148,16 +193,6 @@ class Lock:
         self._by_generation[generation].release()
 
 
-class Calling:
-    """`with Calling():` around native calls that belong to no handle."""
-
-    def __enter__(self) -> None:
-        enter()
-
-    def __exit__(self, *_: object) -> None:
-        leave()
-
-
 def imported(name: str) -> Any:
     """A module that is left out of start-up. A fork in mid-import would leave its lock held."""
     if name not in _modules:
@@ -169,4 +204,11 @@ def imported(name: str) -> Any:
 os.register_at_fork(
     before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child
 )
-atexit.register(_exit)
+if (
+    PYPY
+    and (_handlers := getattr(atexit.register, "__globals__", {}).get("atexit_callbacks"))
+    is not None
+):
+    _handlers.insert(0, (_exit, (), {}))
+else:
+    atexit.register(_exit if PYPY else _AfterExitHandlers())

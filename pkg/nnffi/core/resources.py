@@ -105,34 +105,44 @@ class Resource:
             if self.generation != process.generation:
                 # Freeing what a parent process made would join threads that do not exist here.
                 _inherited.append((self._cleanups, self._kept))
-            while self.generation == process.generation and self._cleanups:
-                free, arguments = self._cleanups.pop()
-                free(*arguments)
+            else:
+                self._clean_up()
         finally:
             self._cleanups, self._kept = [], []
             while self._parents:
                 self._parents.pop().drop(self)
 
+    def _clean_up(self) -> None:
+        try:
+            while self._cleanups:
+                free, arguments = self._cleanups.pop()
+                free(*arguments)
+        finally:
+            if self._cleanups:  # After Ctrl-C.
+                self._clean_up()
 
-class Use:
+
+class Use(process.Calling):
     """`with Use(resource):` verifies it, and holds off freeing, forks and exit for the block."""
 
     __slots__ = ("_resource",)
 
     def __init__(self, resource: Resource) -> None:
-        self._resource = resource
+        self._resource, self._key = resource, object()
 
-    def __enter__(self) -> None:
-        process.enter()
-        if not self._resource.hold(self):
-            process.leave()
+    def __enter__(self) -> bool:  # type: ignore[override]
+        self.enter()
+        if not self._resource.hold(self._key):
+            super().__exit__()
             raise self._resource.closed_error()
+        return True
 
     def __exit__(self, *_: object) -> None:
-        try:
-            self._resource.drop(self)
-        finally:
-            process.leave()
+        self._resource.drop(self._key)
+        _leave(self)
+
+
+_leave = process.Calling.__exit__
 
 
 class Building(Use):

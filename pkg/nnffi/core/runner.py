@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from nnffi.core import process
+from nnffi.core.errors import InvalidHandleError
 from nnffi.core.gates import Gate
 from nnffi.core.planner import Planner, form_of
 from nnffi.core.ports import Signature
@@ -100,13 +100,8 @@ class Runner:
         return self.presented(results)
 
     def _activate(self, plan: Plan) -> None:
-        process.enter()
         try:
-            # Another thread may have evicted the plan or closed the session. The general path tells which.
-            if plan.resource.hold(holder := object()):
-                try:
-                    plan.gate.call(plan.activate)
-                finally:
-                    plan.resource.drop(holder)
-        finally:
-            process.leave()
+            with Use(plan.resource):
+                plan.gate.call(plan.activate)
+        except InvalidHandleError:
+            pass  # Another thread evicted the plan or closed the session. The general path tells which.

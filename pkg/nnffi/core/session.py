@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
         def reduce(self) -> tuple[Any, ...]: ...
 
+        def forget(self) -> None: ...
+
 
 def _no_plan(_inputs: tuple[Any, ...], _outputs: object) -> None:
     return None
@@ -41,6 +43,7 @@ class Session(NativeObject):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         self._recipe = recipe
+        self._resource.defer(recipe.forget)
         self._hot: Callable[[tuple[Any, ...], object], list[Any] | None] = _no_plan
         self._runner: Runner | None = None
         self._checked_in = -1
@@ -94,6 +97,11 @@ class Session(NativeObject):
         """
         return Binding(self, inputs, outputs)
 
+    def close(self) -> None:
+        """Also closes the session's bindings."""
+        super().close()
+        self._runner, self._hot = None, _no_plan
+
     def __reduce__(self) -> tuple[Any, ...]:
         with self._use():
             return self._recipe.reduce()
@@ -116,16 +124,15 @@ class Session(NativeObject):
         """The runner for this process. After a fork or unpickling, this loads the model."""
         if self._resource.closed:
             raise self._resource.closed_error()
-        if self._runner and self._checked_in == process.generation:
-            return self._runner
+        if (runner := self._runner) and self._checked_in == process.generation:
+            return runner
         with self._use(), self._loading:
-            if not (self._runner and self._runner.engine.usable):
-                if self._runner:
-                    self._runner.resource.close()
+            if not ((runner := self._runner) and runner.engine.usable):
+                if runner:
+                    runner.resource.close()
                 resource = Resource(self._resource, label=self._resource.label)
                 with Building(resource):
-                    self._runner = Runner(
-                        resource, self._recipe.engine(resource), self._recipe.numpy
-                    )
+                    engine = self._recipe.engine(resource)
+                    runner = self._runner = Runner(resource, engine, self._recipe.numpy)
             self._checked_in = process.generation
-            return self._runner
+            return runner

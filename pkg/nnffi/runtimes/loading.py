@@ -145,8 +145,12 @@ class Recipe:
         self.first_load: tuple[Model, dict[str, Any]] | None = None
 
     def reduce(self) -> tuple[Any, ...]:
+        self._unchanged_model()
         fields = self.token, self.source, self.runtime, self.threads, self.numpy, self.options
         return restore, (PICKLE_FORMAT, *fields)
+
+    def forget(self) -> None:
+        self.source, self.options = None, {}
 
     def engine(self, holder: Resource) -> Engine:
         if self.first_load:
@@ -166,10 +170,14 @@ class Recipe:
                 _shared.pop(next(iter(_shared)))[1].close()
             return engine
 
-    def _reopen(self, holder: Resource) -> Engine:
+    def _unchanged_model(self) -> Model:
         model = Model(self.source)
         if self.version not in (None, model.version):
-            raise model.error("a forked child must load it again, but the file has changed since")
+            raise model.error("a fork or a pickle must load it again, but the file has changed")
+        return model
+
+    def _reopen(self, holder: Resource) -> Engine:
+        model = self._unchanged_model()
         with Resource() as made:
 
             def remake(value: Any) -> Any:

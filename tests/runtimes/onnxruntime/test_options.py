@@ -25,6 +25,7 @@ from nnffi.runtimes.onnxruntime import (
     session_providers,
 )
 from tests.support.downloads import run
+from tests.support.leaks import collect, growth
 from tests.support.onnx_models import graph, model, node, tensor, unary
 from tests.support.processes import script
 from tests.support.system import need
@@ -103,6 +104,7 @@ def test_threads():
         {"custom_ops": "gone.so"},
         {"providers": [1.5]},
         {"dimensions": {"n": "3"}},
+        {"dimensions": "ab"},
     ],
 )
 def test_bad_options(options):
@@ -258,3 +260,55 @@ def test_a_handle_of_the_wrong_kind_is_no_provider():
         for wrong in (session, session.handle, 1 << 40):
             with pytest.raises(nnffi.InvalidHandleError):
                 nnffi.load(NEGATE, providers=[wrong])
+
+
+WARNS_AT_EACH_RUN = """
+import logging, os, signal, threading, time
+from tests.support.onnx_models import tensor, unary
+logging.getLogger("nnffi.onnxruntime").addHandler(logging.NullHandler())
+session = nnffi.load(unary("Exp", tensor(), tensor(shape=(1, None))), threads=1)
+x = nnffi.Tensor(bytes(4_000_000), "float32", (2, 500_000))
+"""
+
+
+def test_ctrl_c_gets_past_the_log_callback():
+    code = """
+for _ in range(5):
+    try:
+        threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
+        while True:
+            session.run(x)
+    except KeyboardInterrupt:
+        print(end="!")
+"""
+    assert script(WARNS_AT_EACH_RUN + code) == "!!!!!"
+
+
+def test_a_fork_does_not_wait_on_a_run_that_logs():
+    code = """
+from nnffi.core import process
+def spin():
+    while True:
+        session.run(x)
+threading.Thread(target=spin, daemon=True).start()
+for _ in range(5):
+    time.sleep(0.01)
+    if not os.fork():
+        os._exit(process.trusted_from)
+    print(os.wait()[1], end="")
+"""
+    assert script(WARNS_AT_EACH_RUN + code, timeout=200) == "00000"
+
+
+def test_a_closed_session_lets_go_of_its_model():
+    data = model(
+        [node("Neg", "x", "y")], {"x": ONE}, {"y": ONE}, metadata={"padding": "x" * (40 << 20)}
+    )
+    closed = []
+
+    def cycle():
+        closed.append(nnffi.load(bytearray(data)))
+        closed[-1].close()
+        collect()
+
+    assert growth(cycle, 8) < 80 << 20

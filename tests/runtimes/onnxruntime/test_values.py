@@ -9,6 +9,7 @@ import nnffi
 from nnffi import InputError, NativeError, Tensor
 from nnffi.core.dtypes import DTYPES
 from nnffi.runtimes.onnxruntime import describing
+from nnffi.runtimes.onnxruntime.protobuf import field
 from tests.support.onnx_models import (
     element,
     mapping,
@@ -316,3 +317,30 @@ def test_a_status_code_newer_than_we_know_carries_its_number():
     from nnffi.runtimes.onnxruntime.api import api
 
     assert api.error(api.CreateStatus(99, b"from the future")).code == 99
+
+
+def test_an_output_that_the_graph_lists_twice():
+    type_ = tensor(shape=(2,))
+    again = field(12, field(1, "y"), field(2, type_))
+    with nnffi.load(model([node("Neg", "x", "y"), again], {"x": type_}, {"y": type_})) as session:
+        step = session.bind(Tensor([1.0, 2.0]))
+        for _ in REPEATS:
+            assert plain(session.run([1.0, 2.0])) == plain(list(step())) == [[-1, -2]] * 2
+
+
+def test_no_input_is_kept_after_its_run():
+    with nnffi.load(unary("Identity", sequence(tensor(shape=(None,))))) as session:
+        item = array.array("f")
+        for n in range(6):
+            item.append(n)
+            assert plain(session.run([item])) == [[item.tolist()]]
+
+
+def test_bind_believes_a_run_over_the_declared_shape():
+    type_ = tensor(shape=("n",))
+    data = model([node("Concat", "x x", "y", axis=0)], {"x": type_}, {"y": type_})
+    y = array.array("f", [0] * 4)
+    step = nnffi.load(data, log_severity=3).bind(Tensor([1.0, 2.0]), outputs=[y])
+    assert y.tolist() == [0] * 4
+    step()
+    assert y.tolist() == [1, 2, 1, 2]

@@ -18,6 +18,7 @@ from nnffi.compat.onnxruntime.session import InferenceSession, ModelMetadata, No
 from nnffi.compat.onnxruntime.values import OrtValue
 from nnffi.runtimes.onnxruntime import available_providers as get_available_providers
 from nnffi.runtimes.onnxruntime import environment, nvidia
+from nnffi.runtimes.onnxruntime.providers import known_providers as get_all_providers
 
 __all__ = [
     "ExecutionMode",
@@ -32,6 +33,7 @@ __all__ = [
     "SessionOptions",
     "capi",
     "disable_telemetry_events",
+    "get_all_providers",
     "get_available_providers",
     "get_device",
     "get_version_string",

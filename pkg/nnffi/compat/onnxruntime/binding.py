@@ -76,10 +76,11 @@ class IOBinding:
             if buffer_ptr is None
             else _array_at(device_type, element_type, shape or (), buffer_ptr)
         )
+        self._results = None
         self._changed()
 
     def bind_ortvalue_output(self, name: str, ortvalue: OrtValue) -> None:
-        self._outputs[name] = ortvalue.numpy()
+        self._outputs[name], self._results = ortvalue.numpy(), None
         self._changed()
 
     def clear_binding_inputs(self) -> None:

@@ -48,6 +48,12 @@ class SessionOptions:
         self._dimensions: dict[str, int] = {}
         self._libraries: list[str] = []
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # `_libraries` is the last that the constructor sets.
+        if type(self) is SessionOptions and "_libraries" in vars(self) and name not in vars(self):
+            raise AttributeError(f"SessionOptions has no attribute {name!r}")
+        super().__setattr__(name, value)
+
     def add_session_config_entry(self, key: str, value: Any) -> None:
         self._config |= option_texts({key: value})
 

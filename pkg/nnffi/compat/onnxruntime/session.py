@@ -18,7 +18,7 @@ from nnffi.runtimes import onnxruntime as adapter
 from nnffi.runtimes.onnxruntime.engine import with_engine
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NodeArg:
     name: str
     type: str
@@ -68,11 +68,17 @@ class InferenceSession:
             providers = list(zip(providers, provider_options))
         options = self._sess_options._for_load()
         try:
-            self._session = nnffi.load(
+            self._nnffi = nnffi.load(
                 self._model, runtime="onnxruntime", numpy=True, providers=providers, **options
             )
         except nnffi.Error as error:
             raise official(error) from None
+        # Private in the official package too, but programs read them.
+        self._providers = list(adapter.session_providers(self._nnffi))
+        self._inputs_meta, self._outputs_meta = (
+            _node_args(self._nnffi.inputs),
+            _node_args(self._nnffi.outputs),
+        )
 
     def run(
         self,
@@ -81,7 +87,7 @@ class InferenceSession:
         run_options: RunOptions | None = None,
     ) -> list[Any]:
         try:
-            return self._session.run(input_feed, outputs=output_names or None, options=run_options)
+            return self._nnffi.run(input_feed, outputs=output_names or None, options=run_options)
         except nnffi.Error as error:
             raise official(error) from None
 
@@ -119,39 +125,37 @@ class InferenceSession:
     ) -> None:
         step = iobinding._step
         try:
-            if step and run_options is None and step._session is self._session:
+            if step and run_options is None and step._session is self._nnffi:
                 iobinding._results = step()
             else:
-                iobinding._run(self._session, run_options)
+                iobinding._run(self._nnffi, run_options)
         except nnffi.Error as error:
             raise official(error) from None
 
     def get_inputs(self) -> list[NodeArg]:
-        return _node_args(self._session.inputs)
+        return list(self._inputs_meta)
 
     def get_outputs(self) -> list[NodeArg]:
-        return _node_args(self._session.outputs)
+        return list(self._outputs_meta)
 
     def get_overridable_initializers(self) -> list[NodeArg]:
-        return _node_args(
-            with_engine(self._session, lambda engine: engine.overrides), optional=False
-        )
+        return _node_args(with_engine(self._nnffi, lambda engine: engine.overrides), optional=False)
 
     def get_modelmeta(self) -> ModelMetadata:
-        metadata = self._session.metadata
+        metadata = self._nnffi.metadata
         return ModelMetadata(custom_metadata_map=dict(metadata.pop("custom")), **metadata)
 
     def get_providers(self) -> list[str]:
-        return list(self.get_provider_options())
+        return list(self._providers)
 
     def get_provider_options(self) -> dict[str, dict[str, str]]:
-        return adapter.session_providers(self._session)
+        return adapter.session_providers(self._nnffi)
 
     def get_session_options(self) -> SessionOptions:
         return self._sess_options
 
     def end_profiling(self) -> str:
-        return adapter.end_profiling(self._session)
+        return adapter.end_profiling(self._nnffi)
 
     def disable_fallback(self) -> None:
         """A failed run is never repeated on other providers, so there is nothing to turn off."""

@@ -34,6 +34,16 @@ def type_name(info: nnffi.TensorInfo, optional: bool = True) -> str:
     return f"optional({name})" if info.optional and optional else name
 
 
+def _type_of(value: Any) -> str:
+    if isinstance(value, list):
+        return f"seq({_type_of(value[0]) if value else ''})"
+    if isinstance(value, dict):
+        return (
+            f"map({'string' if isinstance(next(iter(value), 0), str) else 'int64'},tensor(float))"
+        )
+    return f"tensor({element_name(nnffi.Tensor(value).dtype)})"
+
+
 def array_dtype(element_type: Any) -> Any:
     """From a NumPy type, or from the number of an element type."""
     return (
@@ -110,7 +120,7 @@ class OrtValue:
         return ELEMENT_NUMBERS[nnffi.Tensor(self.numpy()).dtype]
 
     def data_type(self) -> str:
-        return f"tensor({element_name(nnffi.Tensor(self.numpy()).dtype)})"
+        return _type_of(self._value)
 
     def data_ptr(self) -> int:
         return int(self.numpy().ctypes.data)

@@ -59,7 +59,8 @@ class RunCall(Call):
         self._made: list[dict[int, Any]] = [{} for _ in self._infos]
         self._forms: list[Any] = []
         self._floating: list[int] = []
-        self._put: dict[int, Any] = {}
+        self._put: dict[int, tuple[int, ...] | None] = {}
+        """The shape of the string tensor in each slot, which can be filled again."""
         self._scores: dict[int, tuple[Any, Any]] = {}
         resource.defer(self._release)
         for slot, tensor in enumerate([*(inputs[n] for n in fed), *outputs]):
@@ -94,7 +95,7 @@ class RunCall(Call):
         self._put[slot] = None
         self._values.write(self._slots + slot, value, self._infos[slot])
         self._values.lent.clear()
-        self._put[slot] = value._shape if type(value) is TextTensor else value
+        self._put[slot] = value._shape if type(value) is TextTensor else None
 
     def take(self, index: int) -> Any:
         if scores := self._scores.get(index):

@@ -99,7 +99,7 @@ class OnnxEngine(Engine):
                 api.check(api.EnableProfiling(options, os.fsencode(profile)))
             if save_optimized is not None:
                 api.check(api.SetOptimizedModelFilePath(options, os.fsencode(save_optimized)))
-        except (NativeError, TypeError, OverflowError) as error:
+        except (NativeError, TypeError, ValueError, OverflowError) as error:
             raise OptionError(
                 f"onnxruntime refused an option: {getattr(error, 'message', error)}"
             ) from None
@@ -213,6 +213,9 @@ class OnnxEngine(Engine):
         chosen = [self.outputs[index] for index in wanted]
         # An output that is also an input, or is optional, may come back on an input's memory.
         if any(info.name in names or info.optional for info in chosen):
+            return None
+        # Of an output that the graph lists twice, only one place would be written.
+        if len({info.name for info in chosen}) < len(chosen):
             return None
         # A call feeds no optional input that it was not prepared with, so could not be `put` one.
         if any(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread
 import sys
 
 from nnffi.core import process
@@ -29,9 +30,18 @@ _ALSO_RAISED = (
 def _log(_: Any, severity: int, _category: Any, _id: Any, place: Any, message: Any) -> None:
     import logging
 
+    process.precede_logging()
     said = text(message)
     level = logging.DEBUG if any(mark in said for mark in _ALSO_RAISED) else LEVELS[severity]
     logging.getLogger(LOGGER).log(level, "%s (%s)", said.strip(), text(place))
+
+
+def _log_failed(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+    """Ctrl-C during a run lands in the first Python code, which may be the log callback."""
+    if issubclass(kind, KeyboardInterrupt):
+        _thread.start_new_thread(_thread.interrupt_main, ())
+    else:
+        sys.excepthook(kind, error, traceback)
 
 
 def severity() -> int:
@@ -47,7 +57,7 @@ class Environment:
         self.resource = resource = Resource(label="ONNX Runtime")
         # Before 1.23, both never releasing it and releasing it late can crash at exit.
         process.at_exit.append(resource.close)
-        log = resource.keep(ffi.callback("OrtLoggingFunction", _log))
+        log = resource.keep(ffi.callback("OrtLoggingFunction", _log, onerror=_log_failed))
         self.pointer = api.new(
             resource, api.CreateEnvWithCustomLogger, log, ffi.NULL, severity(), b"nnffi"
         )

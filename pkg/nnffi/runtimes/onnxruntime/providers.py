@@ -28,6 +28,11 @@ _SPELLINGS = {
 }
 
 
+def known_providers() -> list[str]:
+    """The providers that some build of the library has."""
+    return list(dict.fromkeys([*(name for name, _ in _SPELLINGS.values()), *available_providers()]))
+
+
 def available_providers() -> list[str]:
     """The providers that the library was built with. One may still fail to load."""
     names, count = ffi.new("char ***"), ffi.new("int *")

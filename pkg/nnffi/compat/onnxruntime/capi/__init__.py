@@ -1,4 +1,4 @@
-"""Where programs look for the official package's exceptions."""
+"""Where programs look for the official package's exceptions and classes."""
 
 from nnffi.compat.onnxruntime.capi import onnxruntime_pybind11_state
 
