@@ -7,7 +7,7 @@ import pytest
 import nnffi
 from nnffi.core.handles import NativeObject
 from nnffi.core.resources import Resource, Use
-from tests.support.leaks import collect, growth
+from tests.support.leaks import collect
 from tests.support.processes import script
 
 
@@ -119,16 +119,12 @@ def test_errors_are_builtins_too_and_pickle():
 
 
 def test_the_leak_check_can_fail():
-    from nnffi.core.host import libc
-
-    blocks = []
-
-    def leak():
-        blocks.append(libc.memset(libc.aligned_alloc(64, 100_000), 1, 100_000))
-
-    assert growth(leak, 1000) > 4 << 20
-    for block in blocks:
-        libc.free(block)
+    code = """
+        from nnffi.core.host import libc
+        from tests.support.leaks import growth
+        print(growth(lambda: libc.memset(libc.aligned_alloc(64, 100_000), 1, 100_000), 200))
+    """
+    assert int(script(code)) > 4 << 20
 
 
 def test_importing_loads_no_runtime_parser_or_numpy():
