@@ -134,6 +134,13 @@ def test_a_faulty_macro_that_nothing_uses_is_no_error(tmp_path):
     assert sorted(header.macros) == ["ONE", "TWO"]
 
 
+def test_a_definition_that_an_if_leaves_out_hides_nothing(tmp_path):
+    (tmp_path / "first.h").write_text("#define N 1")
+    assert list(parse('#include "first.h"\n#ifndef N\n#define N 2\n#endif', tmp_path).macros) == [
+        "N"
+    ]
+
+
 def test_a_long_chain_of_constants(tmp_path):
     chain = "".join(f"#define M{n + 1} (M{n} - 1)\n" for n in range(1000))
     assert parse("#define M0 500L\n" + chain, tmp_path).macros["M1000"].value == -500

@@ -300,6 +300,31 @@ def test_c_functions_in_a_cxx_header_cannot_be_checked(tmp_path):
     assert check(old, folder("new", "long"), Usage({"f", "g"})).exit_code == 2
 
 
+@pytest.mark.parametrize("changed", ["a.h", "b.h"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "#define N {}",
+        "int f(char (*a)[{}]);",
+        "typedef char T[{}];",
+        "struct S {{ char a[{}]; }};",
+        "#ifndef H\n#define H\nextern char v[{}];\n#endif",
+    ],
+)
+def test_one_header_of_a_folder_cannot_hide_another(tmp_path, template, changed):
+    def folder(name, sizes):
+        (tmp_path / name).mkdir()
+        for file, size in sizes.items():
+            (tmp_path / name / file).write_text(template.format(size))
+        return read_header(tmp_path / name)
+
+    sizes = {"a.h": 1, "b.h": 2}
+    old = parse(canonical_text(folder("old", sizes)), tmp_path)
+    assert check(old, folder("same", sizes)).changes == []
+    assert check(old, folder("new", {**sizes, changed: 3})).exit_code != 0
+    assert check(*[folder("copies", {"a.h": 1, "b.h": 1})] * 2).unanalysed == []
+
+
 def test_names_the_place_and_the_functions_affected(drift, tmp_path):
     text = """int other(void);
         typedef void (*cb)([[int a|void]]);

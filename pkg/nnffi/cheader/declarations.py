@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import replace
 
 from pycparser import c_ast
@@ -14,14 +12,11 @@ from nnffi.cheader import model as m
 from nnffi.cheader.dialect import UNTAGGED, Attribute, PlainC
 from nnffi.cheader.expressions import Evaluator, NotConstantError
 from nnffi.cheader.lexer import ID, Token, logical_lines
+from nnffi.cheader.redeclarations import add_symbol, add_typedef, digest, shadow
 from nnffi.cheader.syntax import Node, Syntax, position
 
 _WORD_ORDER = ("unsigned", "signed", "long", "short")
 _EXTRA_PRIMITIVES = {"bool": "_Bool", "_Float16": "_Float16"}
-
-
-def digest(words: Iterable[str]) -> str:
-    return hashlib.sha256(" ".join(words).encode()).hexdigest()[:16]
 
 
 def tokens_of(text: str, place: m.Place) -> list[Token]:
@@ -50,7 +45,7 @@ class Builder:
         self.evaluate = Evaluator(self.header, lambda node: self._type(node.type, ""))
         self._syntax = Syntax()
         self._taken: set[str] = set()
-        self._defined: set[str] = set()
+        self._defined: dict[str, Node] = {}
         self.plain = PlainC(source)
         self._add(self.plain)
 
@@ -144,47 +139,17 @@ class Builder:
         type_, traits, found = self._typed(node, node.name)
         resolved = self.header.resolve(type_)
         if isinstance(node, c_ast.Typedef):
-            self._typedef(m.Typedef(node.name, place, type_, traits))
+            add_typedef(self.header, m.Typedef(node.name, place, type_, traits))
         elif isinstance(resolved, m.Signature):
             code = [token.value for a in found if a.name == "body" for token in a.arguments]
             if code:
                 self.header.uses[node.name] = code
             inline = "static" in node.storage or bool(code)
-            self._symbol(m.Function(node.name, place, resolved, traits, inline))
+            add_symbol(self.header, m.Function(node.name, place, resolved, traits, inline))
         elif "static" in node.storage:
             self.header.macros[node.name] = self._static(node, place, type_)
         else:
-            self._symbol(m.Variable(node.name, place, type_, traits))
-
-    def _symbol(self, symbol: m.Function | m.Variable) -> None:
-        """A second declaration adds to the first, and takes nothing from it."""
-        if earlier := self.header.symbols.get(symbol.name):
-            type_ = symbol.type
-            if (isinstance(type_, m.Signature) and not type_.parameters) or (
-                isinstance(type_, m.Array) and type_.length is None
-            ):
-                symbol.type = earlier.type
-            symbol.traits = replace(
-                symbol.traits,
-                symbol=symbol.traits.symbol or earlier.traits.symbol,
-                unknown=tuple(sorted({*symbol.traits.unknown, *earlier.traits.unknown})),
-            )
-            if isinstance(symbol, m.Function) and isinstance(earlier, m.Function):
-                symbol.inline |= earlier.inline
-        self.header.symbols[symbol.name] = symbol
-
-    def _typedef(self, typedef: m.Typedef) -> None:
-        earlier = self.header.types.get(typedef.name)
-        if earlier is None:
-            self.header.types[typedef.name] = typedef
-        # A header's own `typedef ... uint32_t` stands, unless it only repeats ours.
-        elif (
-            earlier.place.file == m.BUILT_IN
-            and typedef.name not in m.names_in(typedef.type)
-            and self.header.resolve(typedef.type) != self.header.resolve(m.Named(typedef.name))
-        ):
-            del self.header.types[typedef.name]
-            self.header.types[typedef.name] = typedef
+            add_symbol(self.header, m.Variable(node.name, place, type_, traits))
 
     def _static(self, node: Node, place: m.Place, type_: m.Type) -> m.Macro:
         if isinstance(node.init, c_ast.Constant) and node.init.type in (
@@ -245,11 +210,15 @@ class Builder:
         if around and node.name.startswith(UNTAGGED):
             key = around.key = around.key or self._new_key(keyword, hint, body)
         place = self._place(node)
+        if body is not None and (first := self._defined.get(key, node)) is not node:
+            kept, lost = (CGenerator().visit(each).split() for each in (first, node))
+            if kept != lost:
+                shadow(self.header, key, place, (w for w in lost if not w.startswith(UNTAGGED)))
         if body is None or around is None or key in self._defined:
             if key not in self.header.types:
                 self.header.types[key] = (m.Enum if keyword == "enum" else m.Record)(key, place)
             return key
-        self._defined.add(key)
+        self._defined[key] = node
         traits = attributes.traits(around.attributes, self._argument)
         declared: m.Record | m.Enum
         if keyword == "enum":

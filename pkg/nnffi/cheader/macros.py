@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from nnffi.cheader import target
-from nnffi.cheader.declarations import Builder, digest
+from nnffi.cheader.declarations import Builder
 from nnffi.cheader.dialect import EXTENSIONS, string_of
 from nnffi.cheader.expressions import NotConstantError, literal
 from nnffi.cheader.lexer import ID, INTEGER, Token, closing
@@ -21,6 +21,7 @@ from nnffi.cheader.model import (
     Unanalysed,
 )
 from nnffi.cheader.preprocessor import Preprocessor
+from nnffi.cheader.redeclarations import digest, shadow
 
 _MARKERS = frozenset(
     """const volatile extern static inline __inline __inline__ __forceinline restrict __restrict
@@ -62,6 +63,8 @@ def add_macros(preprocessor: Preprocessor, builder: Builder) -> None:
         elif not _is_syntax(body, macro.arglist or (), name in in_declarations, header):
             macros[name] = Unanalysed(name, place, _fingerprint(macro.arglist, words))
             header.uses[name] = words
+    for shadowed in preprocessor.shadowed:
+        shadow(header, *shadowed)
     for pragma in builder.plain.pragmas:
         words = pragma.value.split()
         if words[:2] == ["nnffi", "unanalysed"] and len(words) == 4:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import filecmp
 import os
 import re
 from collections import Counter
@@ -53,7 +54,10 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         self.lexer = PasteLexer()
         self.expand_filemacro = self.auto_pragma_once_enabled = False
         self.macros: dict[str, Any] = {}
-        self.guards: set[str] = set()
+        self.guards: dict[str, str] = {}
+        """Each include guard, and the first file to use it."""
+        self.shadowed: list[tuple[str, Place, list[str]]] = []
+        """The text of a macro that another file redefines, or of a file whose guard is taken."""
         self.expanded: set[str] = set()
         """The macros that what has been read mentions."""
         self.inclusions: Counter[str] = Counter()
@@ -115,7 +119,9 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
             self._allowance += EXPANSION_PER_SOURCE_TOKEN * sum(map(len, self._lines))
         if guard := _include_guard(self._lines):
             self._guard_of[real] = guard
-            self.guards.add(guard)
+            if not filecmp.cmp(self.guards.setdefault(guard, real), real, shallow=False):
+                words = [word for line in self._lines for word in _words(line)]
+                self.shadowed.append((guard, Place(path, 1), words))
         yield from self.parsegen("", path, real)
 
     def _refuse(self, reason: str) -> NoReturn:
@@ -219,6 +225,17 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
     def on_error(self, file: str, line: int, message: str) -> NoReturn:
         raise _MisuseError(Place(file, line) if line > 1 and file else self._here, message.strip())
 
+    def define(self, tokens: list[Token] | str) -> None:
+        if isinstance(tokens, str):  # pcpp's own, such as the date.
+            return
+        name, source = tokens[0].value, tokens[0].source
+        earlier = self.macros.get(name)
+        super().define(tokens)
+        if earlier and source != BUILT_IN and earlier.source not in (BUILT_IN, source):
+            lost = _words(earlier.value)
+            if lost and lost != _words(self.macros[name].value):
+                self.shadowed.append((name, Place(earlier.source, earlier.lineno), lost))
+
     def on_directive_handle(self, directive: Token, *_: object) -> bool:
         self._here = directive.place
         return True
@@ -240,6 +257,10 @@ class Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         if directive.value not in ("warning", "line", "ident") and not directive.value.isdigit():
             self._refuse(f"unknown directive #{directive.value}")
         return True
+
+
+def _words(tokens: list[Token]) -> list[str]:
+    return [token.value for token in tokens if token.type != SPACE]
 
 
 def _include_name(tokens: list[Token]) -> tuple[str, bool]:

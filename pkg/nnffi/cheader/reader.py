@@ -7,11 +7,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from nnffi.cheader.declarations import Builder, digest
+from nnffi.cheader.declarations import Builder
 from nnffi.cheader.lexer import ID, SPACE, Token, logical_lines
 from nnffi.cheader.macros import add_macros
 from nnffi.cheader.model import Header, HeaderError, Place, Unanalysed
 from nnffi.cheader.preprocessor import CxxHeaderError, Preprocessor, read_source
+from nnffi.cheader.redeclarations import digest
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<](?:[^">\n]*/)?([^">/\n]+)', re.MULTILINE)
 

@@ -64,7 +64,7 @@ def check(
 
 
 def _unscoped(change: Change) -> bool:
-    """No source names a pragma or an unread file, yet either may bear on any name."""
+    """No source names a pragma, or what was left unread in a file, yet either may bear on any name."""
     return change.subject.startswith("pragma_") or (
         change.verdict is Verdict.UNCHECKED and change.subject.endswith(".h")
     )
