@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+from _thread import get_ident
+
+from nnffi.core import process
+from nnffi.core.gates import recall_all
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -32,3 +38,15 @@ class Faults:
                 raise self.pending[0]
             finally:
                 self.pending.clear()
+
+
+def raise_after_call(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+    """`onerror` for a callback that any native call may make, such as a log's.
+
+    Ctrl-C during a call lands in the first Python code to run, which may be that callback.
+    """
+    if sys._getframe().f_back is None:  # One of the runtime's own threads, which has no caller.
+        sys.excepthook(kind, error, traceback)
+    else:
+        process.carried[get_ident()] = error
+        recall_all()

@@ -88,7 +88,7 @@ class Permit:
         # PyPy treats the globals of a real module as constants.
         namespace = vars(ModuleType("hot"))
         namespace.update(
-            names, __builtins__=__builtins__, waiting=self._waiting, vacate=self.vacate
+            names, __builtins__=__builtins__, waiting=self._waiting, vacate=self._leave
         )
         # Interpreters specialise a code object to its globals, so each function has its own.
         return FunctionType(code.replace(), namespace, closure=self._put.__closure__)
@@ -112,6 +112,10 @@ class Permit:
     def vacate(self) -> None:
         if self._take():
             self._revoked()
+
+    def _leave(self) -> None:
+        self.vacate()
+        process.raise_carried()
 
     def revoke(self, deadline: float = float("inf")) -> bool:
         """Revoke, waiting for the running call."""
@@ -192,6 +196,12 @@ class Gate:
     def lend(self, permit: Permit) -> None:
         """From inside `call`: grant this permit on the way out."""
         self._next = permit
+
+
+def recall_all() -> None:
+    """Make every hot call that is running leave through `vacate`."""
+    for permit in _granted.copy():
+        permit.recall()
 
 
 def _revoke_all(deadline: float) -> bool:

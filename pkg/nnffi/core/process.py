@@ -29,6 +29,8 @@ trusted_from = 0
 stopper = 0
 """The thread that is forking or exiting."""
 
+carried: dict[int, BaseException] = {}
+"""By thread, an exception from a callback, to raise as the native call returns."""
 recalls: list[Callable[[float], bool]] = []
 """Each ends some calls that bypass `enter`, by a deadline, and says whether it did."""
 at_exit: list[Callable[[], object]] = []
@@ -75,6 +77,11 @@ class Calling:
         # Ctrl-C can cut `__enter__` or `__exit__` short.
         if getattr(self, "_key", None) in inside:
             self.__exit__()
+
+
+def raise_carried() -> None:
+    if error := carried.pop(get_ident(), None):
+        raise error
 
 
 def another_is_exiting() -> bool:

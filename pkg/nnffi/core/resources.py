@@ -140,6 +140,8 @@ class Use(process.Calling):
     def __exit__(self, *_: object) -> None:
         self._resource.drop(self._key)
         _leave(self)
+        if process.carried:
+            process.raise_carried()
 
 
 _leave = process.Calling.__exit__

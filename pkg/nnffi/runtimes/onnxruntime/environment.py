@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import _thread
 import sys
 
 from nnffi.core import process
+from nnffi.core.callbacks import raise_after_call
 from nnffi.core.resources import Resource
 from nnffi.runtimes.onnxruntime.api import api, ffi, text
 
@@ -36,14 +36,6 @@ def _log(_: Any, severity: int, _category: Any, _id: Any, place: Any, message: A
     logging.getLogger(LOGGER).log(level, "%s (%s)", said.strip(), text(place))
 
 
-def _log_failed(kind: type[BaseException], error: BaseException, traceback: Any) -> None:
-    """Ctrl-C during a run lands in the first Python code, which may be the log callback."""
-    if issubclass(kind, KeyboardInterrupt):
-        _thread.start_new_thread(_thread.interrupt_main, ())
-    else:
-        sys.excepthook(kind, error, traceback)
-
-
 def severity() -> int:
     """The least severity that the logger would show."""
     if "logging" not in sys.modules:
@@ -57,7 +49,7 @@ class Environment:
         self.resource = resource = Resource(label="ONNX Runtime")
         # Before 1.23, both never releasing it and releasing it late can crash at exit.
         process.at_exit.append(resource.close)
-        log = resource.keep(ffi.callback("OrtLoggingFunction", _log, onerror=_log_failed))
+        log = resource.keep(ffi.callback("OrtLoggingFunction", _log, onerror=raise_after_call))
         self.pointer = api.new(
             resource, api.CreateEnvWithCustomLogger, log, ffi.NULL, severity(), b"nnffi"
         )
