@@ -6,7 +6,7 @@ class OnertKit(FlatKit):
     suffix = ".circle"
     dtypes = tuple("bool int8 uint8 int16 int32 uint32 int64 float16 float32".split())
     ranks = range(7)
-    slow_layers = 16
+    slow_layers = 100
 
 
 KIT = OnertKit()

@@ -15,7 +15,7 @@ def dense_graph(rows=None):
 
 class FlatKit(Kit):
     suffix = ".tflite"
-    slow_width, slow_layers = 1024, 32
+    slow_width, slow_layers = 256, 400
     """`slow` is this many square dense layers of this width, which share their weights."""
 
     def save(self, graph, folder, name):

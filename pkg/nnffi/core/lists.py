@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import struct
-from itertools import chain
-from math import prod
+from math import inf, prod
 
 from nnffi.core import process
 from nnffi.core.dtypes import DType
 from nnffi.core.errors import InputError
+from nnffi.core.host import PYPY, ffi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_RANK = 64
+_C_TYPES = {"f": "float[]", "d": "double[]", "i": "int32_t[]", "q": "int64_t[]"}
 _ROWS = {list, tuple}
 _LEAVES = {float, int, bool, str}
 _MISFITS = (struct.error, OverflowError, TypeError, ValueError, AttributeError)
@@ -43,8 +44,15 @@ def flatten(data: Any) -> tuple[Sequence[Any], tuple[int, ...]]:
         if len(shape) == MAX_RANK:
             raise InputError(f"the lists are nested deeper than {MAX_RANK}")
         shape += (length,)
-        level = level[0] if len(level) == 1 else list(chain.from_iterable(level))
+        level = level[0] if len(level) == 1 else _joined(level)
     return level, shape
+
+
+def _joined(rows: Sequence[Any]) -> list[Any]:
+    values: list[Any] = []
+    for row in rows:
+        values += row
+    return values
 
 
 def _plain(item: Any) -> Any:
@@ -98,8 +106,19 @@ def _pack(dtype: DType, values: Sequence[Any]) -> bytes:
         values = [part for value in values for part in (value.real, value.imag)]
     elif dtype.kind == "bool" and not {False, True}.issuperset(values):
         raise ValueError
+    elif PYPY and dtype.code in _C_TYPES:
+        return _pack_on_pypy(dtype, values)
     # With `=`, a float out of range is an error rather than infinity.
     return struct.pack(f"={len(values)}{dtype.code[-1]}", *values)
+
+
+def _pack_on_pypy(dtype: DType, values: Sequence[Any]) -> bytes:
+    """There, cffi reads a list of numbers fifty times faster than `struct`, and loops are cheap."""
+    packed = ffi.new(_C_TYPES[dtype.code], values)
+    for index in range(len(values) if dtype.code == "f" else 0):
+        if packed[index] in (inf, -inf) and values[index] not in (inf, -inf):
+            raise OverflowError
+    return bytes(ffi.buffer(packed)[:])
 
 
 def unpack(dtype: DType, data: bytes, count: int) -> list[Any]:
@@ -108,6 +127,8 @@ def unpack(dtype: DType, data: bytes, count: int) -> list[Any]:
     if dtype.kind == "complex":
         parts = struct.unpack(f"={2 * count}{dtype.code[-1]}", data)
         return list(map(complex, parts[::2], parts[1::2]))
+    if PYPY and dtype.code in _C_TYPES and count:
+        return list(ffi.unpack(ffi.from_buffer(_C_TYPES[dtype.code], data), count))
     return list(struct.unpack(f"={count}{dtype.code}", data))
 
 

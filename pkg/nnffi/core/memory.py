@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 import time
+from _collections import deque  # type: ignore[import-not-found]
 
 from nnffi.core.host import PYPY, ffi, libc
 
@@ -15,10 +16,10 @@ if TYPE_CHECKING:
 ALIGNMENT = 64
 # From about this size the C library maps fresh pages, and touching them costs more than a run.
 POOLED_FROM = 1 << 20
-_SPARE_BLOCKS = 64
-_SPARE_BYTES = 64 << 20
+_SIZES_KEPT = 8
+_SPARE_BYTES = (32 if PYPY else 16) << 20
 # PyPy frees results in batches, so more of them come back at once.
-_SPARE_OF_THE_LARGEST = 8 if PYPY else 2
+_SPARE_BLOCKS = 8 if PYPY else 2
 _FRESH_BYTES_PER_SECOND = 4e9
 _HUGE_PAGE, _MADV_HUGEPAGE = 2 << 20, 14
 
@@ -44,49 +45,37 @@ class Pool:
     """Keeps a few large blocks that results no longer use, for the next results."""
 
     def __init__(self) -> None:
-        self._spare: dict[int, tuple[int, Any]] = {}
-        self._limit = _SPARE_BYTES
+        self._spare: dict[int, deque[Any]] = {}
         self._lent, self._collection_seconds = 0, 0.0
 
     def allocate(self, nbytes: int) -> Any:
         if nbytes < POOLED_FROM:
             return allocate(nbytes)
-        self._limit = self._limit and max(self._limit, _SPARE_OF_THE_LARGEST * nbytes)
-        spare = self._take(nbytes) or (PYPY and self._collect() and self._take(nbytes))
-        self._lent += nbytes
-        block = spare[1] if spare else _block(nbytes)
+        # Sizes within an eighth of each other share blocks.
+        size = (nbytes - 1 | (1 << nbytes.bit_length() - 4) - 1) + 1
+        if (spare := self._spare.get(size)) is None:
+            for old in list(self._spare)[: -_SIZES_KEPT + 1]:
+                self._spare.pop(old, None)
+            spare = self._spare[size] = deque(maxlen=max(_SPARE_BLOCKS, _SPARE_BYTES // size))
+        if PYPY and not spare:
+            self._collect(max(_SPARE_BLOCKS * size, _SPARE_BYTES))
+        self._lent += size
+        try:
+            block = spare.pop()
+        except IndexError:
+            block = _block(size)
+        # The destructor runs no Python code, in which Ctrl-C could land and be lost.
+        return ffi.buffer(ffi.gc(block, spare.append), nbytes)
 
-        def recycle(_: object) -> None:
-            self._keep(nbytes, block)
-
-        return ffi.buffer(ffi.gc(ffi.cast("void *", block), recycle, nbytes), nbytes)
-
-    def _take(self, nbytes: int) -> tuple[int, Any] | None:
-        fitting = (key for key, (size, _) in self._spare.copy().items() if size == nbytes)
-        return self._spare.pop(next(fitting, 0), None)
-
-    def _collect(self) -> bool:
+    def _collect(self, after: int) -> None:
         """PyPy would find dropped results much later. Look now, if that beats touching new pages."""
         if (
-            self._lent < max(self._limit, self._collection_seconds * _FRESH_BYTES_PER_SECOND)
-            or not gc.isenabled()
+            self._lent >= max(after, self._collection_seconds * _FRESH_BYTES_PER_SECOND)
+            and gc.isenabled()
         ):
-            return False
-        start = time.perf_counter()
-        gc.collect()
-        self._lent, self._collection_seconds = 0, time.perf_counter() - start
-        return True
-
-    def _keep(self, nbytes: int, block: Any) -> None:
-        self._spare[id(block)] = nbytes, block
-        total = 0
-        for count, (key, (size, _)) in enumerate(reversed(self._spare.copy().items())):
-            total += size
-            if (count >= _SPARE_BLOCKS or total > self._limit) and (
-                old := self._spare.pop(key, None)
-            ):
-                ffi.release(old[1])
+            start = time.perf_counter()
+            gc.collect()
+            self._lent, self._collection_seconds = 0, time.perf_counter() - start
 
     def close(self) -> None:
-        self._limit = 0
         self._spare.clear()

@@ -62,6 +62,8 @@ class Loan:
         self._alignment = max(engine.alignment, sample.dtype.itemsize)
         self._allocate = engine.pool.allocate
         self._pointer = sample.pointer()
+        self._aligned: dict[Any, Any] = {}
+        """Recent addresses. A loop's arrays tend to alternate between a few."""
 
     def lend(self, call: Call, data: Any) -> Any:
         """Point the call at this memory. The result must be kept until the run is over."""
@@ -69,12 +71,16 @@ class Loan:
         if len(pinned) != self._nbytes:
             raise ValueError
         if pinned != self._pointer:
-            if address(pinned) % self._alignment:
-                aligned = self._allocate(self._nbytes)
-                aligned[:] = ffi.buffer(pinned)
-                return self.lend(call, aligned)
+            if (pointer := self._aligned.get(pinned)) is None:
+                if address(pinned) % self._alignment:
+                    aligned = self._allocate(self._nbytes)
+                    aligned[:] = ffi.buffer(pinned)
+                    return self.lend(call, aligned)
+                if len(self._aligned) >= 8:
+                    self._aligned.clear()
+                pointer = ffi.cast("void *", pinned)
+                self._aligned[pointer] = pointer
             self._pointer = None
-            pointer = ffi.cast("void *", pinned)
             call.point(self._slot, pointer)
             self._pointer = pointer
         # An export keeps an array from being resized. Of a memoryview, see `Tensor._pinned`.

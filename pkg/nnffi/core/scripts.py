@@ -12,7 +12,6 @@ import struct
 from array import array
 from itertools import starmap
 
-from nnffi.core import memory
 from nnffi.core.host import PYPY
 from nnffi.core.plans import Loan, Shelf
 from nnffi.core.tensor import Tensor, TextTensor, arrays, empty, wrap
@@ -31,6 +30,9 @@ if TYPE_CHECKING:
 STAGED_UP_TO = 16 << 10
 # Where the runtime cannot be pointed, copying beats setting a run up anew up to about this size.
 _COPIED_UP_TO = 128 << 10
+
+# Up to this size the C library reuses the memory of dropped arrays, more cheaply than a pool.
+_MALLOCED_UP_TO = 4 << 20
 
 _TEMPLATE = """
     try:
@@ -158,7 +160,7 @@ class Script:
             return stage, self._copied(self.name(stage._data), dtype, shape)
         y = f"y{len(self.outputs)}"
         loan = self.name(Loan(len(self.inputs) + len(self.outputs), sample, self._engine))
-        malloc_will_do = sample.nbytes < memory.POOLED_FROM and self._engine.alignment <= 16
+        malloc_will_do = sample.nbytes <= _MALLOCED_UP_TO and self._engine.alignment <= 16
         if self._numpy and sample.dtype.standard and malloc_will_do:
             new, native = (
                 self.name(arrays().ndarray),
@@ -187,6 +189,8 @@ class Script:
     def _packed(self, x: str, given: Any, sample: Tensor) -> str:
         """For a number, a row or a list of rows: their bytes. `struct` counts and checks the values."""
         if not sample.dtype.standard or sample.dtype.kind not in ("int", "uint", "float"):
+            return ""
+        if PYPY and sample.size > 16:  # See `lists`.
             return ""
         guards = []
         while type(given) is list and len(given) == 1:

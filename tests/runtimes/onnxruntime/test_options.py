@@ -264,10 +264,14 @@ def test_a_handle_of_the_wrong_kind_is_no_provider():
 
 WARNS_AT_EACH_RUN = """
 import logging, os, signal, threading, time
-from tests.support.onnx_models import tensor, unary
+from tests.support.onnx_models import model, node, tensor
 logging.getLogger("nnffi.onnxruntime").addHandler(logging.NullHandler())
-session = nnffi.load(unary("Exp", tensor(), tensor(shape=(1, None))), threads=1)
+nodes = [node("Exp", "x", "e"), node("ReduceMax", "e", "y", axes=[1])]
+session = nnffi.load(model(nodes, {"x": tensor()}, {"y": tensor(shape=(1, None))}), threads=1)
 x = nnffi.Tensor(bytes(4_000_000), "float32", (2, 500_000))
+for _ in range(3):
+    session.run(x)
+import gc; gc.collect()  # Ctrl-C is lost if it lands in a finaliser.
 """
 
 

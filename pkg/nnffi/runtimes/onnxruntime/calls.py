@@ -6,7 +6,6 @@ from math import prod
 
 from nnffi.core.dtypes import DTYPES
 from nnffi.core.engine import Call
-from nnffi.core.host import address
 from nnffi.core.tensor import Tensor, TextTensor, wrap
 from nnffi.runtimes.onnxruntime import texts
 from nnffi.runtimes.onnxruntime.api import api, ffi
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from nnffi.core.resources import Resource
     from nnffi.runtimes.onnxruntime.engine import OnnxEngine
 
-# A loop's arrays tend to alternate between a few addresses.
 _ADDRESSES_REMEMBERED = 4
 
 
@@ -56,7 +54,7 @@ class RunCall(Call):
         self._slots = slots = ffi.new("OrtValue *[]", len(self._infos))
         self._first_output = count = len(fed)
         self._values = Values(engine.environment)
-        self._made: list[dict[int, Any]] = [{} for _ in self._infos]
+        self._made: list[dict[Any, Any]] = [{} for _ in self._infos]
         self._forms: list[Any] = []
         self._floating: list[int] = []
         self._put: dict[int, tuple[int, ...] | None] = {}
@@ -73,18 +71,18 @@ class RunCall(Call):
         arguments = self._names, slots, count, self._names + count, len(outputs), slots + count
         super().__init__(api.Run, engine.session, self.switch.pointer, *arguments)
 
-    def _place(self, slot: int, pointer: Any) -> None:
+    def _place(self, slot: int, pointer: Any) -> Any:
         made = self._made[slot]
-        if value := made.get(address(pointer)):
-            self._slots[slot] = value
-            return
-        self._values.borrow(self._slots + slot, pointer, *self._forms[slot])
-        made[address(pointer)] = self._slots[slot]
-        if len(made) > _ADDRESSES_REMEMBERED:
-            api.ReleaseValue(made.pop(next(iter(made))))
+        if (value := made.get(pointer)) is None:
+            self._values.borrow(self._slots + slot, pointer, *self._forms[slot])
+            value = made[pointer] = self._slots[slot]
+            if len(made) > _ADDRESSES_REMEMBERED:
+                api.ReleaseValue(made.pop(next(iter(made))))
+        return value
 
     def point(self, slot: int, pointer: Any) -> None:
-        self._place(self._slot_of[slot], pointer)
+        slot = self._slot_of[slot]
+        self._slots[slot] = self._place(slot, pointer)
 
     def put(self, index: int, value: Any) -> None:
         slot = self._slot_of[index]
@@ -153,21 +151,21 @@ class BoundCall(RunCall):
         super().__init__(engine, resource, inputs, outputs, wanted)
         self._binding = api.new(resource, api.CreateIoBinding, engine.session)
         for slot in range(len(self._infos)):
-            self._bind(slot)
+            self._bind(slot, self._slots[slot])
         # As an integer, a status costs no allocation.
         self.function = ffi.cast(
             "intptr_t(*)(OrtSession *, OrtRunOptions *, OrtIoBinding *)", api.RunWithBinding
         )
         self.arguments = engine.session, self.switch.pointer, self._binding
 
-    def _bind(self, slot: int) -> None:
+    def _bind(self, slot: int, value: Any) -> None:
         bind = api.BindInput if slot < self._first_output else api.BindOutput
-        if status := bind(self._binding, self._names[slot], self._slots[slot]):
+        if status := bind(self._binding, self._names[slot], value):
             raise api.error(status)
 
     def point(self, slot: int, pointer: Any) -> None:
-        super().point(slot, pointer)
-        self._bind(self._slot_of[slot])
+        slot = self._slot_of[slot]
+        self._bind(slot, self._place(slot, pointer))
 
 
 class AnyShapeCall(RunCall):
@@ -194,7 +192,7 @@ class AnyShapeCall(RunCall):
         slot = self._slot_of[slot]
         self._values.borrow(self._slots + slot, tensor.pointer(), tensor.dtype, tensor.shape)
         value = self._slots[slot]
-        self._made[slot][address(value)] = value
+        self._made[slot][value] = value
         return value
 
     def forget_variants(self, slot: int) -> None:
