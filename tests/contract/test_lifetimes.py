@@ -260,6 +260,27 @@ def test_sessions_and_bindings_in_one_cycle_are_collected(in_process):
     """)
 
 
+@pytest.mark.parametrize("ending", ["session.close()", "del session, step"])
+def test_every_native_resource_is_freed(in_process, ending):
+    in_process(f"""
+        from nnffi.core.resources import Resource
+        check(load())
+        made, make = [], Resource.__init__
+        Resource.__init__ = lambda self, *owners, **label: made.append(self) or make(self, *owners, **label)
+        session = load()
+        for count in [1, 1, 1, 2, 3, 4, 2, 2]:
+            try:
+                session.run([[1, 2, 3, 4]] * count)
+            except nnffi.InputError:
+                pass
+        step = session.bind(array.array("f", bytes(16)))
+        step()
+        {ending}
+        collect()
+        assert len(made) > 4 and not any(resource._unfreed for resource in made)
+    """)
+
+
 def test_load_run_close_cycles_with_the_collector_off(in_process):
     in_process("""
         gc.disable()

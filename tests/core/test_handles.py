@@ -75,6 +75,17 @@ def test_dependants_are_freed_first_and_once(order, closing):
     assert freed == ["top", "middle", "base"]
 
 
+def test_what_a_disowned_resource_owns_does_not_keep_it():
+    freed, resource, user = [], Resource(), Resource()
+    resource.defer(freed.append, "owner")
+    Resource(resource).defer(freed.append, "owned")
+    user.depend_on(resource)
+    resource.disown()
+    assert freed == []
+    user.close()
+    assert freed == ["owned", "owner"]
+
+
 def test_nothing_is_freed_under_a_running_call():
     freed = []
     thing = Thing(freed, "thing")

@@ -65,12 +65,14 @@ class Resource:
 
     def drop(self, holder: object) -> None:
         self._holders.pop(holder, None)
-        if (self.closed or self._unowned) and not self._holders:
-            self.closed = True
-            process.run_soon(self._free)
+        if self.closed:
+            if not self._holders:
+                process.run_soon(self._free)
+        elif self._unowned and all(self._holders.copy().values()):
+            self.close()
 
     def disown(self) -> None:
-        """Close as soon as nothing holds this resource."""
+        """Close as soon as nothing holds this resource but what its closing would recall."""
         self._unowned = True
         self.drop(None)
 
