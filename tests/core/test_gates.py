@@ -59,5 +59,6 @@ def test_a_call_from_inside_a_call_is_an_error_not_a_deadlock(lent):
 
 def test_a_token_lost_to_an_interrupt_is_written_off(lent):
     gate, permit, _, _ = lent
-    assert permit._take()
+    with pytest.raises(KeyboardInterrupt):
+        permit.compile("", "\n    del token\n    raise KeyboardInterrupt", {})()
     assert gate.call(int, "7") == 7

@@ -25,7 +25,7 @@ from __future__ import annotations
 
 import sys
 import time
-from _thread import RLock, allocate_lock, get_ident
+from _thread import RLock, allocate_lock
 from types import CodeType, FunctionType, ModuleType
 
 from nnffi.core import process
@@ -42,6 +42,15 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 _REENTERED = "this session is already running in this thread, and cannot be called from a callback"
+_FUNCTION = """
+def outer(token):
+    def hot({}):
+        nonlocal token
+        try:{}
+        except BaseException:
+            interrupted()
+            raise
+"""
 _COMPILED_LIMIT = 64
 _compiled: dict[tuple[str, str], CodeType] = {}
 _granted: set[Permit] = set()
@@ -72,7 +81,7 @@ class Permit:
         self._take, self._put = _token()
         self._waiting: list[Callable[[], object] | None] = []
         self._resource = resource
-        self.granted = False
+        self.granted = self._doubtful = False
 
     def compile(self, parameters: str, body: str, names: dict[str, object]) -> Callable[..., Any]:
         """A hot function. Its body sees `names`, `token`, `waiting` and `vacate`."""
@@ -80,15 +89,19 @@ class Permit:
         if (code := _compiled.get(key)) is None:
             if len(_compiled) >= _COMPILED_LIMIT:
                 _compiled.clear()
-            lines = f"def hot({parameters}):\n    nonlocal token{body}".replace("\n", "\n    ")
-            code = compile(f"def outer(token):\n    {lines}", "<nnffi hot path>", "exec")
+            source = _FUNCTION.format(parameters, body.replace("\n", "\n" + 8 * " "))
+            code = compile(source, "<nnffi hot path>", "exec")
             for _ in range(2):
                 code = next(each for each in code.co_consts if isinstance(each, CodeType))
             _compiled[key] = code
         # PyPy treats the globals of a real module as constants.
         namespace = vars(ModuleType("hot"))
         namespace.update(
-            names, __builtins__=__builtins__, waiting=self._waiting, vacate=self._leave
+            names,
+            __builtins__=__builtins__,
+            waiting=self._waiting,
+            vacate=self._leave,
+            interrupted=self._interrupted,
         )
         # Interpreters specialise a code object to its globals, so each function has its own.
         return FunctionType(code.replace(), namespace, closure=self._put.__closure__)
@@ -113,6 +126,11 @@ class Permit:
         if self._take():
             self._revoked()
 
+    def _interrupted(self) -> None:
+        """Ctrl-C can land between taking the token and the `try` that returns it."""
+        self._doubtful = self.granted
+        self.recall()
+
     def _leave(self) -> None:
         self.vacate()
         process.raise_carried()
@@ -128,13 +146,11 @@ class Permit:
             self.vacate()
             if not self.granted or revoked.acquire(True, 0.05):
                 continue
-            runners = self._runners()
-            if get_ident() in runners:
+            if self._runs_in(sys._getframe()):
                 raise StateError(_REENTERED)
             if time.monotonic() > deadline:
                 return False
-            # Ctrl-C can land between taking the token and the `try` that returns it.
-            absences = 0 if runners else absences + 1
+            absences = absences + 1 if self._doubtful and not self._runs_anywhere() else 0
             if absences == 3:
                 self._revoked()
         return True
@@ -143,19 +159,20 @@ class Permit:
         waiting = self._waiting[:]
         _granted.discard(self)
         self._resource.drop(self)
-        self.granted = False
+        self.granted = self._doubtful = False
         for wake in waiting:
             if wake:
                 wake()
 
-    def _runners(self) -> set[int]:
-        """The threads that are in a hot path for this permit."""
-        return {
-            thread
-            for thread, top in sys._current_frames().items()
-            for frame in _stack(top)
-            if frame.f_globals.get("waiting") is self._waiting and "missed" not in frame.f_locals
-        }
+    def _runs_in(self, top: FrameType) -> bool:
+        hot = (frame for frame in _stack(top) if frame.f_globals.get("waiting") is self._waiting)
+        return any("missed" not in frame.f_locals for frame in hot)
+
+    def _runs_anywhere(self) -> bool:
+        try:
+            return any(map(self._runs_in, sys._current_frames().values()))
+        except SystemError:  # On PyPy, another thread's frame ended under our eyes.
+            return True
 
 
 def _stack(frame: FrameType | None) -> Iterator[FrameType]:
