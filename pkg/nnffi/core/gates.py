@@ -107,13 +107,17 @@ class Permit:
         return FunctionType(code.replace(), namespace, closure=self._put.__closure__)
 
     def grant(self) -> None:
-        self._waiting.clear()
-        self.granted = True
-        _granted.add(self)
-        if not self._resource.hold(self, self.recall):
-            self._revoked()
-            return
-        self._put()
+        try:
+            self._waiting.clear()
+            self.granted = True
+            _granted.add(self)
+            if not self._resource.hold(self, self.recall):
+                self._revoked()
+                return
+            self._put()
+        except BaseException:
+            self._interrupted()
+            raise
         if self._waiting or process.stopper:
             self.recall()
 
@@ -123,11 +127,15 @@ class Permit:
         self.vacate()
 
     def vacate(self) -> None:
-        if self._take():
-            self._revoked()
+        try:
+            if self._take():
+                self._revoked()
+        except BaseException:
+            self._doubtful = self.granted
+            raise
 
     def _interrupted(self) -> None:
-        """Ctrl-C can land between taking the token and the `try` that returns it."""
+        """Ctrl-C can land where the token is in nobody's hands. `revoke` then writes it off."""
         self._doubtful = self.granted
         self.recall()
 
@@ -151,7 +159,7 @@ class Permit:
             if time.monotonic() > deadline:
                 return False
             absences = absences + 1 if self._doubtful and not self._runs_anywhere() else 0
-            if absences == 3:
+            if absences >= 3:
                 self._revoked()
         return True
 
