@@ -26,10 +26,11 @@ from __future__ import annotations
 import sys
 import time
 from _thread import RLock, allocate_lock
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType
 
 from nnffi.core import process
 from nnffi.core.errors import StateError
+from nnffi.core.host import PYPY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ if TYPE_CHECKING:
 
 _REENTERED = "this session is already running in this thread, and cannot be called from a callback"
 _FUNCTION = """
-def outer(token):
+def outer(token, {}):
     def hot({}):
         nonlocal token
         try:{}
@@ -51,8 +52,9 @@ def outer(token):
             interrupted()
             raise
 """
+_FILE = "<nnffi hot path>"
 _COMPILED_LIMIT = 64
-_compiled: dict[tuple[str, str], CodeType] = {}
+_compiled: dict[str, CodeType] = {}
 _granted: set[Permit] = set()
 
 
@@ -76,6 +78,10 @@ def _token() -> tuple[Callable[[], bool], Callable[[], None]]:
     return take, put
 
 
+def _cell(value: object) -> Any:
+    return (lambda: value).__closure__[0]  # type: ignore[index]
+
+
 class Permit:
     def __init__(self, resource: Resource) -> None:
         self._take, self._put = _token()
@@ -85,26 +91,31 @@ class Permit:
 
     def compile(self, parameters: str, body: str, names: dict[str, object]) -> Callable[..., Any]:
         """A hot function. Its body sees `names`, `token`, `waiting` and `vacate`."""
-        key = parameters, body
-        if (code := _compiled.get(key)) is None:
+        names = {
+            **names,
+            "waiting": self._waiting,
+            "vacate": self._leave,
+            "interrupted": self._interrupted,
+        }
+        # Globals are quicker on CPython. PyPy would compile each function anew for its globals,
+        # and keep their objects for good.
+        enclosed = ", ".join(names) if PYPY else "waiting"
+        source = _FUNCTION.format(enclosed, parameters, body.replace("\n", "\n" + 8 * " "))
+        if (code := _compiled.get(source)) is None:
             if len(_compiled) >= _COMPILED_LIMIT:
                 _compiled.clear()
-            source = _FUNCTION.format(parameters, body.replace("\n", "\n" + 8 * " "))
-            code = compile(source, "<nnffi hot path>", "exec")
+            code = compile(source, _FILE, "exec")
             for _ in range(2):
                 code = next(each for each in code.co_consts if isinstance(each, CodeType))
-            _compiled[key] = code
-        # PyPy treats the globals of a real module as constants.
-        namespace = vars(ModuleType("hot"))
-        namespace.update(
-            names,
-            __builtins__=__builtins__,
-            waiting=self._waiting,
-            vacate=self._leave,
-            interrupted=self._interrupted,
+            _compiled[source] = code
+        token = self._put.__closure__[0]  # type: ignore[index]
+        cells = [token if name == "token" else _cell(names[name]) for name in code.co_freevars]
+        if PYPY:
+            return FunctionType(code, globals(), closure=tuple(cells))
+        # CPython specialises a code object to its globals, so each function has its own.
+        return FunctionType(
+            code.replace(), {**names, "__builtins__": __builtins__}, closure=tuple(cells)
         )
-        # Interpreters specialise a code object to its globals, so each function has its own.
-        return FunctionType(code.replace(), namespace, closure=self._put.__closure__)
 
     def grant(self) -> None:
         try:
@@ -173,8 +184,8 @@ class Permit:
                 wake()
 
     def _runs_in(self, top: FrameType) -> bool:
-        hot = (frame for frame in _stack(top) if frame.f_globals.get("waiting") is self._waiting)
-        return any("missed" not in frame.f_locals for frame in hot)
+        hot = (frame.f_locals for frame in _stack(top) if frame.f_code.co_filename == _FILE)
+        return any(each.get("waiting") is self._waiting and "missed" not in each for each in hot)
 
     def _runs_anywhere(self) -> bool:
         try:

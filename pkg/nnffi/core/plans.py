@@ -42,7 +42,8 @@ class Plan:
             call=call,
             chosen=getattr(call, "chosen", None),
         )
-        for shelf in script.shelves:
+        self.shelves = script.shelves
+        for shelf in self.shelves:
             shelf.call = call
         self.run: Callable[[tuple[Any, ...], object], list[Any] | None] = permit.compile(
             "inputs, outputs", script.body, script.names

@@ -130,7 +130,7 @@ def test_shapes_that_never_repeat(make):
 
 
 def test_every_cache_is_bounded(np):
-    from nnffi.core import planner, plans
+    from nnffi.core import planner
 
     with nnffi.load(unary("Neg", tensor(shape=(None, None))), numpy=True) as session:
         for rows in range(1, 60):
@@ -140,12 +140,7 @@ def test_every_cache_is_bounded(np):
                     np.testing.assert_array_equal(session.run(x)[0], -x)
         kept = session._runner._planner.plans
         assert len(kept) <= planner.MAX_PLANS
-        shelves = [
-            each
-            for plan in kept.values()
-            for each in plan.run.__globals__.values()
-            if type(each) is plans.Shelf
-        ]
+        shelves = [each for plan in kept.values() for each in plan.shelves]
         assert shelves
         assert max(map(len, shelves)) <= 2048
 
