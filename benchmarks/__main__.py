@@ -34,7 +34,7 @@ def main():
     parser.add_argument("-k", default="", metavar="PATTERN", help="only cases whose name matches")
     parser.add_argument("--rounds", type=int, default=31)
     parser.add_argument(
-        "--save", type=argparse.FileType("a"), help="append JSON lines, for benchmarks.report"
+        "--save", type=argparse.FileType("a"), help="append JSON lines, for benchmarks.publish"
     )
     arguments = parser.parse_args()
     print(HEADING)

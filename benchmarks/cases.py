@@ -53,7 +53,7 @@ class Workload:
             feeds = ", ".join(values((rows,)) for rows in self.rows)
             prelude += f"import itertools\nfeeds = itertools.cycle([{feeds}]).__next__\n"
             statement = f"{names} = feeds()\n{statement}"
-        return Contender(python, prelude + setup, statement, env or {})
+        return Contender(python, prelude + setup, statement, env or {}, self.threads != 1)
 
     def ours(self, kind, python="cpython", bind=False):
         options = {"threads": self.threads, "numpy": kind == "numpy", **self.options}

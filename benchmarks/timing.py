@@ -28,6 +28,7 @@ class Contender:
     setup: str
     statement: str
     env: dict = field(default_factory=dict)
+    threaded: bool = False
 
     def start(self):
         """The command, and the first line for it to read."""
@@ -97,6 +98,8 @@ class _Running:
 
     def __init__(self, contender, stack):
         command, greeting = contender.start()
+        # Idle threads of a pool spin for a while, on cores that the next contender needs.
+        self._rest = 0.1 * getattr(contender, "threaded", False)
         self._errors = stack.enter_context(tempfile.TemporaryFile("w+"))  # noqa: SIM115
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self._errors}
         env = {**clean_environment(), **contender.env}
@@ -112,7 +115,9 @@ class _Running:
     def seconds(self):
         try:
             print(self.count, file=self._process.stdin, flush=True)
-            return float(self._process.stdout.readline()) / self.count
+            seconds = float(self._process.stdout.readline()) / self.count
+            time.sleep(self._rest)
+            return seconds
         except (BrokenPipeError, ValueError):
             self._errors.seek(0)
             raise RuntimeError(f"a contender failed:\n{self._errors.read()}") from None
