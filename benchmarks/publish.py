@@ -60,7 +60,8 @@ def _chart(tiny):
     scale, left, step = 480 / max(ratio(r, path) for r in tiny for path in BARS), 130, 62
     height = 60 + step * len(tiny)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{height}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="680" height="{height}"'
+        ' font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
         '<text x="10" y="20" font-size="14">Times faster than the official binding, on a tiny model</text>',
     ]
