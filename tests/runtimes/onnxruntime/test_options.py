@@ -277,6 +277,8 @@ import gc; gc.collect()  # Ctrl-C is lost if it lands in a finaliser.
 
 def test_ctrl_c_gets_past_the_log_callback():
     code = """
+# A shell starts background jobs with SIGINT ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 for _ in range(5):
     try:
         threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
